@@ -1,0 +1,1 @@
+"""The `lipline` command."""

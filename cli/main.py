@@ -1,0 +1,34 @@
+"""The entry point: gathers the commands and turns domain errors into one line."""
+
+import importlib
+import pkgutil
+from typing import Any
+
+import click
+
+from lipline.cli import commands
+from lipline.core.errors import LiplineError
+from lipline.core.threads import use_one_thread
+
+
+class _Lipline(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except LiplineError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Lipline, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="lipline")
+def main() -> None:
+    """Tell who speaks when in video.
+
+    Start with: lipline run VIDEO_OR_FOLDER
+    """
+    use_one_thread()
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    for _command in importlib.import_module(f"{commands.__name__}.{_module.name}").COMMANDS:
+        main.add_command(_command)

@@ -1,0 +1,1 @@
+"""Media, faces, audio, information, optimisers, methods, timelines and formats."""

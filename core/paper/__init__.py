@@ -1,0 +1,1 @@
+"""The method of Besson et al. (2005)."""

@@ -1,0 +1,1 @@
+"""The schema, its migrations, the job ledger and queries."""
