@@ -1,0 +1,148 @@
+"""Opening a file object with FFmpeg's libraries, so that nothing but that file is read."""
+
+import io
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, BinaryIO, TypeAlias
+
+import av
+from av.stream import Discard
+
+from lipline.core.errors import UnreadableMediaError
+from lipline.core.media.limits import MAX_PIXELS
+
+Packet: TypeAlias = "av.Packet[Any]"
+
+# Streams with no container around them, and so no timestamps: time is the count of what came before.
+BARE_FORMATS = frozenset({
+    "aac", "ac3", "amr", "dnxhd", "dts", "eac3", "h261", "h263", "h264", "hevc", "loas", "m4v", "mp3",
+    "mpegvideo", "obu", "vc1", "vvc",
+})  # fmt: skip
+# Broadcast and streaming formats, whose clocks may jump and which have no index.
+STREAMED_FORMATS = frozenset({"flv", "live_flv", "mpeg", "mpegts"})
+INDEXED_FORMATS = frozenset({
+    "aiff", "ape", "asf", "au", "avi", "caf", "dv", "flac", "gxf", "ivf", "lxf", "matroska", "mov", "mxf",
+    "nistsphere", "nsv", "nut", "ogg", "rm", "w64", "wav", "wtv", "wv", "yuv4mpegpipe",
+})  # fmt: skip
+
+_OPTIONS = {
+    # Playlists and concat scripts are formats too, and would open other files and addresses.
+    "format_whitelist": ",".join(sorted(BARE_FORMATS | STREAMED_FORMATS | INDEXED_FORMATS)),
+    "protocol_whitelist": "none",
+    "merge_pmt_versions": "1",  # Joined transport streams may number their streams differently.
+    "max_pixels": str(MAX_PIXELS),
+    "threads": "1",
+}
+_PLAYLIST = re.compile(
+    rb"\W*(EXTM3U|ffconcat|playlist\]|file\s+\S|.*<(MPD|ASX|smil|playlist)\b)", re.I | re.S
+)
+_MOST_ERRORS_IN_A_ROW = 1000
+
+
+class _WatchedFile:
+    """Keeps what a file raises away from FFmpeg, which would take an outage for damage and read on."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._failure: BaseException | None = None
+        self.bytes_read = 0
+        self.position = 0
+        self.size = file.seek(0, io.SEEK_END)
+
+    def read(self, size: int) -> bytes:
+        if self._failure is not None or self.position >= self.size:
+            return b""
+        try:
+            self._file.seek(self.position)
+            data = self._file.read(size)
+        except BaseException as failure:  # Ctrl-C too: it cannot cross the C code that called us.
+            self._failure = failure
+            return b""
+        self.position += len(data)
+        self.bytes_read += len(data)
+        return data
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self.position, self.size)[whence]
+        if position < 0:
+            return -1
+        self.position = position
+        return position
+
+    def tell(self) -> int:
+        return self.position
+
+    def raise_failure(self) -> None:
+        if self._failure is not None:
+            raise self._failure from self._failure.__cause__
+
+
+class Container:
+    """An open recording. Closing it leaves the file open."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = _WatchedFile(file)
+        self.size = self._file.size
+        if not self.size:
+            raise UnreadableMediaError("the file is empty")
+        try:
+            self.av = av.open(self._file, "r", options=_OPTIONS, metadata_errors="replace")
+        except av.FFmpegError as error:
+            self._file.raise_failure()
+            file.seek(0)
+            raise UnreadableMediaError(_why_unreadable(file.read(1024))) from error
+        self._file.raise_failure()
+        self.format: str = self.av.format.name.split(",")[0]
+
+    def close(self) -> None:
+        self.av.close()
+
+    @property
+    def bytes_read(self) -> int:
+        return self._file.bytes_read
+
+    def keep_only(self, indexes: Collection[int]) -> None:
+        """Pass over the other streams' packets; most formats then do not read them."""
+        for stream in self.av.streams:
+            stream.discard = Discard.default if stream.index in indexes else Discard.all
+
+    def seek_time(self, index: int, ticks: int) -> bool:
+        """Go to about the last key frame of a stream at or before ``ticks``; False if that is refused."""
+        return self._seek(ticks, stream=self.av.streams[index])
+
+    def seek_byte(self, position: int) -> bool:
+        """Go to a place in the file; False if that is refused."""
+        return self._seek(position, unsupported_byte_offset=True)
+
+    def _seek(self, offset: int, **how: Any) -> bool:
+        try:
+            self.av.seek(offset, **how)
+        except av.FFmpegError:
+            return False
+        finally:
+            self._file.raise_failure()
+        return True
+
+    def packets(self) -> Iterator[Packet]:
+        """Yield the packets from here on, reading past damage where the format can."""
+        errors = 0
+        while errors < _MOST_ERRORS_IN_A_ROW:
+            position = self._file.position
+            try:
+                for packet in self.av.demux():
+                    self._file.raise_failure()
+                    if packet.size:
+                        errors = 0
+                        yield packet
+                return
+            except av.FFmpegError:
+                self._file.raise_failure()
+                errors = errors + 1 if self._file.position == position else 0
+
+
+def _why_unreadable(head: bytes) -> str:
+    if head[4:8] == b"ftyp":
+        return "an MP4 or QuickTime file without a usable index (moov); it may be cut off or still copying"
+    if _PLAYLIST.match(head):
+        return "a playlist or script, not a recording; give the files that it lists instead"
+    return "not a video or sound recording in a known format"
