@@ -65,7 +65,9 @@ class Database:
             kind = _kind_of(error)
             if kind is None:
                 raise
-            cause = "the disk is full" if kind is DiskFullError else str(error.orig).partition("\n")[0]
+            cause = str(error.orig).partition("\n")[0]
+            if kind is DiskFullError:
+                cause = f"its disk is full or over quota ({cause}); nothing is lost, so make room and go on"
             raise kind(f"cannot use the database {self}: {cause}") from error
 
 
@@ -133,7 +135,10 @@ def _postgres_engine(url: URL) -> Engine:
 
 def _kind_of(error: exc.DBAPIError) -> type[DatabaseError] | None:
     if isinstance(error.orig, sqlite3.Error):
-        match getattr(error.orig, "sqlite_errorcode", 0) & 0xFF:
+        code = getattr(error.orig, "sqlite_errorcode", 0)
+        if code == sqlite3.SQLITE_IOERR_WRITE:  # What a quota or a cap on file size gives.
+            return DiskFullError
+        match code & 0xFF:
             case sqlite3.SQLITE_FULL:
                 return DiskFullError
             case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_IOERR:

@@ -28,6 +28,7 @@ BIG_ID = BigInteger().with_variant(Integer(), "sqlite")
 # Otherwise SQLite gives a deleted row's id to the next one, and whoever kept the id reaches a stranger.
 IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
 MAX_ID = 2**31 - 1
+ANY_TOOLKIT = "any"
 
 
 class Base(DeclarativeBase):
@@ -133,7 +134,7 @@ class Run(Base):
     media: Mapped[dict[str, Any]]
     """The ``MediaInfo``, which depends on the sound track that the recipe asks for."""
     audio_track: Mapped[int | None]
-    state: Mapped[str]
+    state: Mapped[str] = mapped_column(index=True)
     chunks_total: Mapped[int]
     chunks_done: Mapped[int]
     note: Mapped[str | None]
@@ -193,7 +194,8 @@ class Job(Base):
 
     id: Mapped[int] = mapped_column(BIG_ID, primary_key=True)
     kind: Mapped[str]
-    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id", ondelete="CASCADE"), index=True)
+    source_id: Mapped[int | None] = mapped_column(ForeignKey("sources.id", ondelete="CASCADE"), unique=True)
+    """A plan job has a source; the others have a run."""
     run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"))
     chunk_index: Mapped[int | None]
     toolkit: Mapped[str]
@@ -201,7 +203,7 @@ class Job(Base):
     rank: Mapped[int]
     """The priority, negated, so that one ascending index gives the order of work."""
     position: Mapped[int] = mapped_column(BigInteger)
-    """The order within a rank: the source's id, so that one recording is finished before the next."""
+    """The order within a rank: the source's id, so that each recording is finished before the next."""
     state: Mapped[str] = mapped_column(server_default=JobState.READY.value)
     attempt: Mapped[int] = mapped_column(server_default="0")
     """Rises with every claim, and fences out earlier owners."""

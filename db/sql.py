@@ -33,6 +33,7 @@ class Lock(IntEnum):
     SUBMITTING = 2
     ENDING = 3
     RECORDING = 4
+    FINGERPRINT = 10
 
 
 _LOCK_SPACE = 0x6C69_7000  # "lip", to keep clear of other programs' advisory locks.

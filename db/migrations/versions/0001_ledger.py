@@ -33,7 +33,7 @@ def upgrade() -> None:
         sa.Column("frame_rate", sa.Text(), nullable=True),
         sa.Column("timecode", sa.Text(), nullable=True),
         sa.Column("current_run_id", sa.Integer(), nullable=True),
-        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.func.now(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_recordings"),
         sa.UniqueConstraint("fingerprint", name="uq_recordings_fingerprint"),
     )
@@ -63,7 +63,7 @@ def upgrade() -> None:
         sa.Column("chunks_total", sa.Integer(), nullable=False),
         sa.Column("chunks_done", sa.Integer(), nullable=False),
         sa.Column("note", sa.Text(), nullable=True),
-        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.func.now(), nullable=False),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(["recipe_id"], ["recipes.id"], name="fk_runs_recipe_id"),
         sa.ForeignKeyConstraint(
@@ -73,6 +73,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("recording_id", "recipe_id", name="uq_runs_recording_id_recipe_id"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_runs_state", "runs", ["state"])
     op.create_table(
         "tags",
         sa.Column("recording_id", sa.Integer(), nullable=False),
@@ -121,9 +122,7 @@ def upgrade() -> None:
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("error_code", sa.Text(), nullable=True),
         sa.Column("error_passing", sa.Boolean(), nullable=True),
-        sa.Column(
-            "submitted_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False
-        ),
+        sa.Column("submitted_at", sa.DateTime(timezone=True), server_default=sa.func.now(), nullable=False),
         sa.ForeignKeyConstraint(["recipe_id"], ["recipes.id"], name="fk_sources_recipe_id"),
         sa.ForeignKeyConstraint(
             ["recording_id"], ["recordings.id"], name="fk_sources_recording_id", ondelete="CASCADE"
@@ -170,7 +169,7 @@ def upgrade() -> None:
         "jobs",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=True),
         sa.Column("run_id", sa.Integer(), nullable=True),
         sa.Column("chunk_index", sa.Integer(), nullable=True),
         sa.Column("toolkit", sa.Text(), nullable=False),
@@ -188,10 +187,10 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name="fk_jobs_source_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="pk_jobs"),
         sa.UniqueConstraint("run_id", "chunk_index", name="uq_jobs_run_id_chunk_index"),
+        sa.UniqueConstraint("source_id", name="uq_jobs_source_id"),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_jobs_order", "jobs", ["state", "rank", "position", "id"])
-    op.create_index("ix_jobs_source_id", "jobs", ["source_id"])
     if op.get_bind().dialect.name == "postgresql":
         # Claims step over dead rows at the head of the queue, so they must go however long the queue is.
         op.execute(
