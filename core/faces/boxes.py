@@ -1,6 +1,6 @@
 """Face boxes, and pictures that carry them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,6 +18,8 @@ class TrackedPicture:
 
     picture: Picture
     faces: dict[int, Floats]
+    clarity: dict[int, float] = field(default_factory=dict)
+    """The detector's score for each face, to 1: lower for profiles and for blurred or covered faces."""
 
 
 def overlap(first: Floats, second: Floats) -> Floats:

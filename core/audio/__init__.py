@@ -1,0 +1,1 @@
+"""Spectra, speech activity and voice descriptors."""
