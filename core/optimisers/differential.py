@@ -1,20 +1,46 @@
 """Differential evolution, DE/rand/1/bin, as in Algorithm 1 of Besson et al.
 
-A generation is ``make_trials``, the caller's own costs for them, then ``select``. The steps are separate
-kernels because numba cannot cache one that takes the cost function as an argument. Neither checks its
+A generation is ``make_trials``, their costs, then ``select``. numba cannot cache a kernel that takes the
+cost as an argument, so compiled callers run that loop in place of ``evolve``. Neither step checks its
 arguments: populations are as ``lipline.core.optimisers.population`` describes, with at least four rows.
 """
 
+import numpy as np
 from numba import njit
 
 from lipline.core.arrays import Floats
-from lipline.core.optimisers.population import normalise
-from lipline.core.optimisers.randomness import RandomState, below, uniform
+from lipline.core.optimisers.population import normalise, quantised_start
+from lipline.core.optimisers.randomness import RandomState, below, random_state, uniform
+from lipline.core.optimisers.search import Cost, EarlyStop, Optimum
 
 SCALE = 0.5
 """The paper's F."""
 CROSSOVER = 1.0
 """The paper's CR."""
+
+
+def evolve(
+    cost: Cost,
+    n_genes: int,
+    seed: int = 0,
+    *,
+    generations: int = 500,
+    early_stop: EarlyStop | None = None,
+    levels: int = 5,
+    scale: float = SCALE,
+    crossover: float = CROSSOVER,
+) -> Optimum:
+    """Minimise ``cost`` over weights that sum to 1. The defaults are those of the paper's section V-E."""
+    population = quantised_start(n_genes, n_genes, levels)
+    trials, state = np.empty_like(population), random_state(seed)
+    costs = cost(population)
+    best = int(costs.argmin())
+    history = [float(costs[best])]
+    while len(history) <= generations and not (early_stop and early_stop.reached(history)):
+        make_trials(population, n_genes, scale, crossover, state, trials)
+        best = select(population, costs, trials, cost(trials))
+        history.append(float(costs[best]))
+    return Optimum(population[best], history[-1], len(history) * len(population), tuple(history))
 
 
 @njit(cache=True, nogil=True)

@@ -3,12 +3,13 @@
 Every gene lies in [0, 1] (Besson et al., eq. 20), and the first ``n_simplex`` of a row sum to 1 (eq. 21).
 """
 
+import functools
 import itertools
 
 import numpy as np
 from numba import njit
 
-from lipline.core.arrays import Floats
+from lipline.core.arrays import Floats, Ints
 from lipline.core.errors import InvalidInputError
 
 LEVELS = (3, 5, 7, 11)
@@ -27,13 +28,18 @@ def quantised_start(n_genes: int, n_simplex: int, levels: int = 5) -> Floats:
             f"need levels in {LEVELS} and at most all genes on the simplex, "
             f"got {levels} levels and {n_simplex} of {n_genes} genes"
         )
-    digits = next(count for count in itertools.count(2) if (levels**count - 1) // (levels - 1) >= n_genes)
-    rows = np.array(list(itertools.product(range(levels), repeat=digits)))
-    # No two vectors that lead with a 1 are multiples of each other, so their columns are orthogonal.
-    columns = np.array([row for row in rows[1:] if row[row > 0][0] == 1][:n_genes])
-    population: Floats = (rows @ columns.T % levels) / (levels - 1)
+    population = _orthogonal_array(n_genes, levels) / (levels - 1)
     normalise(population, n_simplex)
     return population
+
+
+@functools.cache
+def _orthogonal_array(n_columns: int, levels: int) -> Ints:
+    digits = next(count for count in itertools.count(2) if (levels**count - 1) // (levels - 1) >= n_columns)
+    rows = np.array(list(itertools.product(range(levels), repeat=digits)))
+    # No two vectors that lead with a 1 are multiples of each other, so their columns are orthogonal.
+    columns = np.array([row for row in rows[1:] if row[row > 0][0] == 1][:n_columns])
+    return np.asarray(rows @ columns.T % levels)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

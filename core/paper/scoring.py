@@ -1,0 +1,122 @@
+"""The paper's measurements of a window: weights for each mouth, and every mouth's MI under them."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from lipline.core.arrays import Floats, Pixels
+from lipline.core.errors import InvalidInputError
+from lipline.core.faces.boxes import TrackedPicture
+from lipline.core.optimisers.randomness import random_state
+from lipline.core.optimisers.search import Optimum
+from lipline.core.paper.criteria import Pairing
+from lipline.core.paper.decision import normalised_difference
+from lipline.core.paper.features import audio_features, video_densities, video_features
+from lipline.core.paper.information import efficiency
+from lipline.core.paper.mouths import MIN_FLOWS, MouthWatcher, SeenMouth, face_box
+from lipline.core.paper.options import PaperOptions
+from lipline.core.paper.weights import fit_weights
+from lipline.core.results import WindowScore
+from lipline.core.span import FRAME_MS, SAMPLE_RATE, SAMPLES_PER_FRAME, Span
+
+__all__ = ["PaperScorer", "Soundtrack", "face_box", "score_mouths", "score_window"]
+
+
+class Soundtrack:
+    """The audio features of a stretch of a recording."""
+
+    def __init__(self, sound: Floats, start_ms: int = 0) -> None:
+        self._first, lead_ms = divmod(start_ms, FRAME_MS)
+        self._cepstra = audio_features(np.pad(sound, (lead_ms * SAMPLE_RATE // 1000, 0)))
+
+    def pair(self, mouth: SeenMouth) -> Pairing:
+        """Return the mouth with the sound of its own frames."""
+        return Pairing(self._cepstra[mouth.frames - self._first], mouth.densities)
+
+
+class PaperScorer:
+    """Scores one chunk: ``watch`` each of its pictures in order, then ``score``."""
+
+    def __init__(self, windows: Sequence[Span], options: PaperOptions, seed: int) -> None:
+        self._watcher, self._options, self._seed = MouthWatcher(windows), options, seed
+
+    def watch(self, tracked: TrackedPicture) -> None:
+        """Take the next picture. It is not kept."""
+        self._watcher.watch(tracked)
+
+    def score(self, sound: Floats, sound_start_ms: int) -> list[WindowScore]:
+        """Return a score for each window and face, given sound at 16 kHz that covers the windows."""
+        soundtrack = Soundtrack(sound, sound_start_ms)
+        return [
+            score
+            for window, mouths in self._watcher.finish().items()
+            for score in score_window(window, mouths, soundtrack, self._options, self._seed)
+        ]
+
+
+def score_mouths(
+    mouths: Sequence[Pixels], sound: Floats, options: PaperOptions | None = None, seed: int = 0
+) -> list[WindowScore]:
+    """Score arrays as one window; each score's ``track`` is its mouth's index.
+
+    Each mouth is uint8 of shape (T, H, W), about 32 pixels across, at 25 frames a second. ``sound`` is mono
+    at 16 kHz and starts with the first frame.
+    """
+    lengths = {len(mouth) for mouth in mouths}
+    if len(lengths) != 1 or (count := min(lengths)) <= MIN_FLOWS:
+        raise InvalidInputError(
+            f"need mouths of one length, at least {MIN_FLOWS + 1} frames, got lengths {sorted(lengths)}"
+        )
+    if len(sound) < (needed := (count - 1) * SAMPLES_PER_FRAME):
+        raise InvalidInputError(f"{count} frames need {needed} samples at 16 kHz, got {len(sound)}")
+    seen = {
+        index: SeenMouth(np.arange(count - 1), video_densities(video_features(mouth)), (index, 0))
+        for index, mouth in enumerate(mouths)
+    }
+    return score_window(Span(0, count * FRAME_MS), seen, Soundtrack(sound), options or PaperOptions(), seed)
+
+
+def score_window(
+    window: Span, mouths: Mapping[int, SeenMouth], soundtrack: Soundtrack, options: PaperOptions, seed: int
+) -> list[WindowScore]:
+    """Return each track's weights, and eqs. 24 to 27 against the mouths that are on screen with it."""
+    pairings = {track: soundtrack.pair(mouth) for track, mouth in mouths.items()}
+    optima: dict[tuple[int, ...], Optimum] = {}
+    scores = []
+    for track, pairing in pairings.items():
+        company = _company(mouths, track)
+        fitted = company if options.criterion == "delta-ecc" else (track,)
+        if fitted not in optima:
+            places = (number for other in fitted for number in mouths[other].centre)
+            own_seed = int(random_state(seed, window.start_ms, *places)[0])
+            optima[fitted] = fit_weights([pairings[other] for other in fitted], options, own_seed)
+        optimum = optima[fitted]
+        cross_mi = {
+            other: float(pairings[other].information(optimum.weights[np.newaxis])[0]) for other in company
+        }
+        scores.append(
+            WindowScore(
+                window,
+                track,
+                mi=cross_mi[track],
+                efficiency=efficiency(pairing.joint_density(optimum.weights)),
+                weights=tuple(optimum.weights.tolist()),
+                offset_ms=0,
+                evaluations=optimum.evaluations,
+                cross_mi=cross_mi,
+                difference=normalised_difference(cross_mi, track),
+            )
+        )
+    return scores
+
+
+def _company(mouths: Mapping[int, SeenMouth], track: int) -> tuple[int, ...]:
+    """Return, from left to right, the tracks that are seen in at least half of this one's frames.
+
+    That keeps faces on the two sides of a cut from competing with each other.
+    """
+    frames = set(mouths[track].frames.tolist())
+    present = (
+        t for t, mouth in mouths.items() if 2 * len(frames & set(mouth.frames.tolist())) >= len(frames)
+    )
+    return tuple(sorted(present, key=lambda other: mouths[other].centre))
