@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, BinaryIO, TypeAlias
 
 import av
+from av.container import Flags
 from av.stream import Discard
 
 from lipline.core.errors import UnreadableMediaError
@@ -30,6 +31,7 @@ _OPTIONS = {
     "format_whitelist": ",".join(sorted(BARE_FORMATS | STREAMED_FORMATS | INDEXED_FORMATS)),
     "protocol_whitelist": "none",
     "merge_pmt_versions": "1",  # Joined transport streams may number their streams differently.
+    "skip_estimate_duration_from_pts": "1",
     "max_pixels": str(MAX_PIXELS),
     "threads": "1",
 }
@@ -42,18 +44,21 @@ _MOST_ERRORS_IN_A_ROW = 1000
 class _WatchedFile:
     """Keeps what a file raises away from FFmpeg, which would take an outage for damage and read on."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, left_out: range) -> None:
         self._file = file
+        self._left_out = left_out
         self._failure: BaseException | None = None
         self.bytes_read = 0
         self.position = 0
-        self.size = file.seek(0, io.SEEK_END)
+        self.size = file.seek(0, io.SEEK_END) - len(left_out)
 
     def read(self, size: int) -> bytes:
         if self._failure is not None or self.position >= self.size:
             return b""
+        if self.position < self._left_out.start:
+            size = min(size, self._left_out.start - self.position)
         try:
-            self._file.seek(self.position)
+            self._file.seek(self.true_position(self.position))
             data = self._file.read(size)
         except BaseException as failure:  # Ctrl-C too: it cannot cross the C code that called us.
             self._failure = failure
@@ -72,16 +77,19 @@ class _WatchedFile:
     def tell(self) -> int:
         return self.position
 
+    def true_position(self, position: int) -> int:
+        return position + len(self._left_out) * (position >= self._left_out.start)
+
     def raise_failure(self) -> None:
         if self._failure is not None:
             raise self._failure from self._failure.__cause__
 
 
 class Container:
-    """An open recording. Closing it leaves the file open."""
+    """An open recording, perhaps with some of its bytes left out. Closing it leaves the file open."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = _WatchedFile(file)
+    def __init__(self, file: BinaryIO, left_out: range = range(0)) -> None:
+        self._file = _WatchedFile(file, left_out)
         self.size = self._file.size
         if not self.size:
             raise UnreadableMediaError("the file is empty")
@@ -92,6 +100,8 @@ class Container:
             file.seek(0)
             raise UnreadableMediaError(_why_unreadable(file.read(1024))) from error
         self._file.raise_failure()
+        # PyAV has missing presentation times guessed, and the guesses are wrong where frames are reordered.
+        self.av.flags &= ~int(Flags.gen_pts.value)
         self.format: str = self.av.format.name.split(",")[0]
 
     def close(self) -> None:
@@ -100,6 +110,11 @@ class Container:
     @property
     def bytes_read(self) -> int:
         return self._file.bytes_read
+
+    def position_of(self, packet: Packet) -> int | None:
+        """Return a packet's place in the file, if it has one of its own."""
+        position = packet.pos
+        return None if position is None else self._file.true_position(position)
 
     def keep_only(self, indexes: Collection[int]) -> None:
         """Pass over the other streams' packets; most formats then do not read them."""

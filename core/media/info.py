@@ -22,6 +22,8 @@ class Track(Struct, frozen=True):
     """The stream's own time at the recording's zero."""
     start_s: float = 0.0
     end_s: float = 0.0
+    delay_s: float = 0.0
+    """How late frames leave the decoder, where only decoding times are stored."""
     marks: tuple[Mark, ...] = ()
     """Where to enter a file that has no usable index, and where its clock jumps. Empty otherwise."""
 
@@ -39,6 +41,7 @@ class Geometry(Struct, frozen=True):
     transposed: bool = False
     mirrored: bool = False
     upside_down: bool = False
+    interlaced: bool = False
 
     @property
     def upright_size(self) -> tuple[int, int]:

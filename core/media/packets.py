@@ -6,11 +6,11 @@ from itertools import chain
 from typing import BinaryIO
 
 from lipline.core.media.container import BARE_FORMATS, Container, Packet
-from lipline.core.media.info import Track
+from lipline.core.media.info import Mark, Track
+from lipline.core.media.matroska import cluster_start
 
 # How far apart in time neighbouring packets of two streams may lie.
 INTERLEAVE_S = 10.0
-MARK_SPACING_S = 15.0
 # A frame that has only a decoding time is shown at most this much later.
 _REORDERING_S = 0.5
 
@@ -42,6 +42,13 @@ def stamped_packets(container: Container, indexes: Collection[int]) -> Iterator[
         yield packet
 
 
+def _mark_before(track: Track, time_s: float) -> Mark:
+    """Return the last mark at or before a time, or else the first."""
+    marks = track.marks
+    after = bisect_right(marks, time_s, key=lambda mark: track.seconds(mark.ticks))
+    return marks[max(after - 1, 0)]
+
+
 class PacketReader:
     """The packets of some tracks, each from no later than the time at which it is needed.
 
@@ -50,11 +57,12 @@ class PacketReader:
     """
 
     def __init__(self, file: BinaryIO, needs: Mapping[Track, float]) -> None:
+        self._file = file
         self._tracks = {track.index: track for track in needs}
         self._needs = {track.index: need_s for track, need_s in needs.items()}
         self.container = Container(file)
         try:
-            self.packets = self._enter(file)
+            self.packets = self._enter()
         except BaseException:
             self.close()
             raise
@@ -62,10 +70,10 @@ class PacketReader:
     def close(self) -> None:
         self.container.close()
 
-    def _enter(self, file: BinaryIO) -> Iterator[Packet]:
-        earliest_s = min(self._needs.values())
+    def _enter(self) -> Iterator[Packet]:
         margin_s, has_moved = 0.0, False
-        while earliest_s - margin_s > min(track.start_s for track in self._tracks.values()):
+        first_s = min(track.start_s for track in self._tracks.values())
+        while min(self._needs.values()) - margin_s > first_s:
             has_moved = True
             if self._seek(margin_s):
                 packets = self._mended(is_anchored=False)
@@ -73,9 +81,12 @@ class PacketReader:
                     return chain(head, packets)
             margin_s = margin_s * 3 + 2
         if has_moved:  # Only a fresh start is sure to bring the very first packets.
-            self.container.close()
-            self.container = Container(file)
+            self._reopen(range(0))
         return self._mended(is_anchored=True)
+
+    def _reopen(self, left_out: range) -> None:
+        self.container.close()
+        self.container = Container(self._file, left_out)
 
     def _seek(self, margin_s: float) -> bool:
         tracks = list(self._tracks.values())
@@ -84,12 +95,13 @@ class PacketReader:
             leader = min(tracks, key=lambda track: streams[track.index].type != "video")
             target_s = min(self._needs.values()) - margin_s + leader.origin_s
             return self.container.seek_time(leader.index, int(target_s / leader.tick_s))
-        positions = []
-        for track in tracks:
-            ticks = (self._needs[track.index] - margin_s + track.origin_s) / track.tick_s
-            after = bisect_right(track.marks, ticks, key=lambda mark: mark.ticks)
-            positions.append(track.marks[max(after - 1, 0)].position)
-        return self.container.seek_byte(min(positions))
+        position = min(_mark_before(track, self._needs[track.index] - margin_s).position for track in tracks)
+        if self.container.format != "matroska":
+            return self.container.seek_byte(position)
+        # FFmpeg cannot be moved by bytes in Matroska, so it is shown a file whose first cluster is ours.
+        first = min(track.marks[0].position for track in tracks)
+        self._reopen(range(cluster_start(self._file, first), cluster_start(self._file, position)))
+        return True
 
     def _mended(self, *, is_anchored: bool) -> Iterator[Packet]:
         """Yield packets with true timestamps. After a seek, a marked track has none until its next mark."""
@@ -98,9 +110,12 @@ class PacketReader:
             for index, track in self._tracks.items()
         }
         shifts = {index: 0 for index in marks if is_anchored or not marks[index]}
-        for packet in stamped_packets(self.container, self._tracks):
+        container = self.container
+        for packet in stamped_packets(container, self._tracks):
             index = packet.stream_index
-            if (ticks := marks[index].pop((packet.pos or 0, packet.size), None)) is not None:
+            if (
+                ticks := marks[index].pop((container.position_of(packet) or 0, packet.size), None)
+            ) is not None:
                 shifts[index] = ticks - ticks_of(packet)
             shift = shifts.get(index)
             if shift:

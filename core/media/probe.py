@@ -55,12 +55,9 @@ def probe(file: BinaryIO, *, audio_track: int | None = None) -> MediaInfo:
                 width, height = geometry.upright_size
                 rate = streams.frame_rate(container, video).as_integer_ratio()
                 info = replace(info, width=width, height=height, rate=rate, geometry=geometry)
-        is_indexed = container.format in INDEXED_FORMATS and (
-            declared_s > 0 or container.format != "matroska"
-        )
+        promised_s = streams.promised_end_s(file, container, chosen)
+        is_indexed = container.format in INDEXED_FORMATS and declared_s > 0
         measured = measure_ends(container, tracks, declared_s) if is_indexed else None
-    # Matroska's stated length may be that of its subtitles, but a file that was cut off has lost its index.
-    has_promised = info.container in ("mov", "mxf") or (info.container == "matroska" and not measured)
     if not measured:
         with closing(Container(file)) as container:
             measured = survey(container, tracks)
@@ -68,7 +65,7 @@ def probe(file: BinaryIO, *, audio_track: int | None = None) -> MediaInfo:
         picture, *measured = measured
         info = replace(info, video=picture if info.geometry else None)
     sounds = [track for track in measured if track.end_s > 0]
-    info = _with_duration(info, sounds, declared_s if has_promised else 0.0)
+    info = _with_duration(info, sounds, promised_s)
     if not sounds:
         return info
     options = [
@@ -109,7 +106,7 @@ def _first_frame(container: Container, stream: av.VideoStream, track: Track) -> 
             if frame.pts is None and key_ticks is not None and packet is not None:
                 # Where only decoding times are stored, every frame leaves the decoder this late.
                 delay_s = ((frame_ticks(frame) or 0) - key_ticks) * track.tick_s
-                track = replace(track, origin_s=track.origin_s + delay_s)
+                track = replace(track, delay_s=delay_s)
             return track, streams.geometry(stream, frame)
     return track, None
 
@@ -118,17 +115,13 @@ def _with_duration(info: MediaInfo, sounds: list[Track], promised_s: float) -> M
     end_s = max((track.end_s for track in (info.video, *sounds) if track), default=0.0)
     if end_s <= 0:
         raise UnreadableMediaError("the file holds no picture or sound that can be decoded")
-    limits.check_duration(end_s)
+    limits.check_duration(max(end_s, promised_s))
     end_ms = math.ceil(round(end_s * 1000, 3))
     if promised_s > end_s + _CUT_OFF_S:
         return replace(info, duration_ms=round(promised_s * 1000), cut_off_ms=end_ms)
-    # An edit list may end the recording inside its last packet.
-    return replace(
-        info,
-        duration_ms=min(end_ms, math.ceil(promised_s * 1000))
-        if end_s - _CUT_OFF_S < promised_s and promised_s
-        else end_ms,
-    )
+    if info.container == "mov" and end_s - _CUT_OFF_S < promised_s:  # An edit may end inside the last packet.
+        end_ms = min(end_ms, math.ceil(round(promised_s * 1000, 3))) or end_ms
+    return replace(info, duration_ms=end_ms)
 
 
 def _is_alive(file: BinaryIO, info: MediaInfo) -> bool:

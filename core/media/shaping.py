@@ -79,7 +79,7 @@ class Shaper:
 
 
 def _view(plane: VideoPlane) -> Pixels:
-    return np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
+    return np.ndarray((plane.height, plane.width), np.uint8, memoryview(plane), strides=(plane.line_size, 1))
 
 
 def _resized(pixels: Pixels, width: int, height: int) -> Pixels:

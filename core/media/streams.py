@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -10,6 +11,7 @@ from av.stream import Disposition, Stream
 from lipline.core.errors import InvalidInputError, UnreadableMediaError
 from lipline.core.media.container import BARE_FORMATS, Container
 from lipline.core.media.info import Geometry
+from lipline.core.media.matroska import is_cut_off
 from lipline.core.span import FRAME_RATE
 
 _NOT_MOVING = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
@@ -17,6 +19,7 @@ _NOT_THE_PROGRAMME = Disposition.comment | Disposition.visual_impaired | Disposi
 _TIMECODE = re.compile(r"\d\d:\d\d:\d\d[:;]\d{2,3}")
 # Codecs state their start-up delay as sound before zero; players do not move their clock for it.
 _PRIMING_S = 0.2
+_UNKNOWN_AVI_FRAMES = 1 << 30
 
 
 def choose_video(container: Container) -> av.VideoStream | None:
@@ -71,6 +74,17 @@ def declared_end_s(container: Container, streams: list[Stream]) -> float:
     return max(max(ends, default=(container.av.duration or 0) / av.time_base) - origin_s(container), 0.0)
 
 
+def promised_end_s(file: BinaryIO, container: Container, streams: list[Stream]) -> float:
+    """Return the declared end if it is so sure that data which stops earlier was cut off; else 0."""
+    if container.format == "avi":  # FFmpeg shortens the duration to suit the file's size, but not this count.
+        first = streams[0]
+        return float(first.frames * (first.time_base or 0)) if first.frames < _UNKNOWN_AVI_FRAMES else 0.0
+    # Matroska's stated length may be that of its subtitles, or a guess from the bit rate.
+    if container.format in ("mov", "mxf") or (container.format == "matroska" and is_cut_off(file)):
+        return declared_end_s(container, streams)
+    return 0.0
+
+
 def frame_rate(container: Container, stream: av.VideoStream) -> Fraction:
     """Return the nominal frame rate if the frames keep to it, and their average otherwise."""
     nominal, average = stream.guessed_rate, stream.average_rate
@@ -99,10 +113,15 @@ def geometry(stream: av.VideoStream, frame: av.VideoFrame) -> Geometry:
     if abs(aspect - 1) < 0.01 or not 1 / 8 <= aspect <= 8:
         aspect = 1.0
     matrix = frame.side_data.get("DISPLAYMATRIX")
-    if matrix is None:
-        return Geometry(frame.width, frame.height, aspect)
     # The stored point (x, y) is shown at (ax + cy, bx + dy).
-    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
-    if abs(b) > abs(a):
-        return Geometry(frame.width, frame.height, aspect, True, c < 0, b < 0)
-    return Geometry(frame.width, frame.height, aspect, False, a < 0, d < 0)
+    a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(matrix, np.int32)[:5].tolist()
+    is_turned = abs(b) > abs(a)
+    return Geometry(
+        frame.width,
+        frame.height,
+        aspect,
+        transposed=is_turned,
+        mirrored=(c if is_turned else a) < 0,
+        upside_down=(b if is_turned else d) < 0,
+        interlaced=frame.interlaced_frame,
+    )

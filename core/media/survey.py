@@ -9,36 +9,43 @@ from msgspec.structs import replace
 from lipline.core.media.container import STREAMED_FORMATS, Container, Packet
 from lipline.core.media.info import Mark, Track
 from lipline.core.media.limits import check_duration
-from lipline.core.media.packets import INTERLEAVE_S, MARK_SPACING_S, stamped_packets, ticks_of
+from lipline.core.media.packets import INTERLEAVE_S, stamped_packets, ticks_of
 
+_MARK_SPACING_S = 15.0
+_TAIL_S = 1.0
 # Smaller steps back are taken for jitter, or for frames stored out of order.
 _STEP_BACK_S = 0.5
 
 
-def end_of(packet: Packet, track: Track) -> float:
+def _end_of(packet: Packet, track: Track) -> float:
     return track.seconds(ticks_of(packet) + (packet.duration or 0))
 
 
 def measure_ends(container: Container, tracks: Sequence[Track], declared_s: float) -> list[Track] | None:
-    """Return the tracks with their ends, read from the file's tail; None if it has no index to get there."""
+    """Return the tracks with their ends, read from the file's tail; None if no index leads there."""
     by_index = {track.index: track for track in tracks}
     ends: dict[int, float] = {}
-    leader, margin_s = tracks[0], 1.0
+    leader, margin_s = tracks[0], _TAIL_S
+    # These formats seek without their index too: by reading all that comes before, or by a guess.
+    is_on_trial = container.format in ("matroska", "avi", "mxf")
+    most_bytes = container.bytes_read + container.size // 2
     while len(ends) < len(tracks):
         target_s = max(declared_s - margin_s, 0.0)
-        bytes_before = container.bytes_read
         has_landed = container.seek_time(leader.index, int((target_s + leader.origin_s) / leader.tick_s))
-        # Without an index, these formats seek by reading all that comes before.
-        has_crawled = container.bytes_read - bytes_before > container.size / 2
-        if container.format in ("matroska", "avi") and (has_crawled or not has_landed):
-            return None
         for packet in stamped_packets(container, by_index) if has_landed else ():
             index = packet.stream_index
+            is_astray = index not in ends and not packet.is_keyframe and container.format == "mxf"
+            if is_on_trial and (is_astray or container.bytes_read > most_bytes):
+                return None
             if not packet.is_discard:
-                ends[index] = max(ends.get(index, 0.0), end_of(packet, by_index[index]))
+                ends[index] = max(ends.get(index, 0.0), _end_of(packet, by_index[index]))
+        if is_on_trial and (
+            not ends or (container.format == "mxf" and abs(max(ends.values()) - declared_s) > 0.1)
+        ):
+            return None
         if not target_s:
             break
-        margin_s *= 4
+        margin_s, is_on_trial = margin_s * 4, False
     return [replace(track, end_s=ends.get(track.index, 0.0)) for track in tracks] if ends else None
 
 
@@ -72,14 +79,14 @@ def survey(container: Container, tracks: Sequence[Track]) -> list[Track]:
             has_jumped = shift_s != course.shift_s
             course.shift_s, course.position = shift_s, position
             time_s = track.seconds(ticks) + shift_s
-            is_due = time_s >= course.marked_s + MARK_SPACING_S
+            is_due = time_s >= course.marked_s + _MARK_SPACING_S
             if has_jumped or not course.marks or (is_due and (packet.is_keyframe or not course.is_video)):
                 course.marks.append(Mark(position, packet.size, ticks + round(shift_s / track.tick_s)))
                 course.marked_s = time_s
                 check_duration(time_s)
             course.latest_s = time_s
         course.start_s = min(course.start_s, track.seconds(ticks) + course.shift_s)
-        course.end_s = max(course.end_s, end_of(packet, track) + course.shift_s)
+        course.end_s = max(course.end_s, _end_of(packet, track) + course.shift_s)
     return [
         replace(
             course.track,

@@ -1,6 +1,8 @@
 """Decoding video packets onto the grid of 25 pictures a second."""
 
 import math
+from bisect import bisect_left, insort
+from collections import deque
 from collections.abc import Iterator
 
 import av
@@ -19,6 +21,11 @@ from lipline.core.span import FRAME_RATE, Span
 _LOOKAHEAD_S = 0.025
 # Breaks ties between two equally near frames the same way whatever the rounding of their timestamps.
 _TIE_S = 0.0011
+# Packets wait until their neighbours in time are known, which tells whether the grid has a use for them.
+_PACKETS_AHEAD = 4
+# A gap between frames is lost time if it comes this soon after an error, and a still picture otherwise.
+_DAMAGE_REACH_S = 1.0
+_LONGEST_FREEZE_S = 0.1
 
 
 def prepare_decoder(decoder: VideoCodecContext) -> VideoCodecContext:
@@ -32,6 +39,11 @@ def frame_ticks(frame: av.VideoFrame) -> int | None:
     return frame.dts if frame.pts is None else frame.pts
 
 
+def _takeover_s(before_s: float, time_s: float) -> float:
+    """Return the instant from which a frame is taken in place of the one before it."""
+    return time_s - min((time_s - before_s) / 2, _LOOKAHEAD_S) + _TIE_S
+
+
 class VideoGrid:
     """Takes a track's packets in file order, and yields the pictures of one span."""
 
@@ -42,69 +54,83 @@ class VideoGrid:
         self._track = track
         self._shaper = Shaper(geometry)
         self._interval_s = interval_s
-        self._next, self._stop = span.frames.start, span.frames.stop
-        self._start_s = self._next / FRAME_RATE
-        self._run_up: list[Packet] | None = []
+        self._frames = span.frames
+        self._next = span.frames.start
+        self._start_s = span.frames.start / FRAME_RATE
+        self._has_begun = False
+        self._waiting: deque[Packet] = deque()
+        self._times_s: list[float] = []
+        self._may_skip = decoder.name == "h264" and not geometry.interlaced
         self._held: tuple[av.VideoFrame, float] | None = None
-        self._held_s = -math.inf
-        self._is_damaged = False
+        self._held_s = self._damaged_s = -math.inf
         self.lost: list[tuple[float, float]] = []
         """Stretches, in seconds, whose pictures could not be decoded."""
 
     @property
     def is_done(self) -> bool:
-        return self._next >= self._stop
+        return self._next >= self._frames.stop
 
     def feed(self, packet: Packet) -> Iterator[Picture]:
-        if self._run_up is None:
-            yield from self._decode(packet)
-            return
-        # Nothing is decoded until it is known which key frame is the last before the span.
-        if packet.is_keyframe and latest_showing_s(packet, self._track) <= self._start_s:
-            self._run_up.clear()
-        self._run_up.append(packet)
-        if self._track.seconds(ticks_of(packet)) > self._start_s:
-            yield from self._decode_run_up()
+        time_s = self._track.seconds(ticks_of(packet))
+        if not self._has_begun:
+            # Nothing is decoded until it is known which key frame is the last before the span.
+            if packet.is_keyframe and latest_showing_s(packet, self._track) <= self._start_s:
+                self._waiting.clear()
+            self._has_begun = time_s > self._start_s
+        self._waiting.append(packet)
+        self._may_skip &= packet.pts is not None
+        if not packet.is_discard:
+            insort(self._times_s, time_s)
+        while self._has_begun and len(self._waiting) > _PACKETS_AHEAD and not self.is_done:
+            yield from self._decode(self._waiting.popleft())
 
     def finish(self) -> Iterator[Picture]:
         """Yield what is left when there are no more packets."""
-        yield from self._decode_run_up()
-        if not self.is_done:
-            yield from self._decode(None)
-        last_s = max(self._track.end_s, self._held_s + self._interval_s)
-        yield from self._show_held(until_s=last_s - min(self._interval_s / 2, _LOOKAHEAD_S) + _TIE_S)
-
-    def _decode_run_up(self) -> Iterator[Picture]:
-        packets, self._run_up = self._run_up or [], None
-        for packet in packets:
+        for packet in (*self._waiting, None):
             yield from self._decode(packet)
+        end_s = max(self._track.end_s, self._held_s + self._interval_s)
+        yield from self._show_held(_takeover_s(end_s - self._interval_s, end_s))
+
+    def _is_shown(self, time_s: float) -> bool:
+        """Tell whether a frame may be taken for the grid, going by the neighbours that are known so far."""
+        times_s = self._times_s
+        place = bisect_left(times_s, time_s)
+        if not 0 < place < len(times_s) - 1:
+            return True
+        first = math.ceil(_takeover_s(times_s[place - 1], time_s) * FRAME_RATE)
+        stop = math.ceil(_takeover_s(time_s, times_s[place + 1]) * FRAME_RATE)
+        return max(first, self._frames.start) < stop or times_s[place + 1] == time_s
 
     def _decode(self, packet: "Packet | None") -> Iterator[Picture]:
+        if packet is not None:
+            packet_s = self._track.seconds(ticks_of(packet))
+            is_spare = self._may_skip and not self._is_shown(packet_s)
+            # A spare frame is still decoded if others are predicted from it.
+            self._decoder.skip_frame = "NONREF" if is_spare else "DEFAULT"
+            if packet.is_corrupt:
+                self._damaged_s = packet_s
         try:
             frames = self._decoder.decode(packet)
         except av.FFmpegError:
-            self._is_damaged = True
+            self._damaged_s = self._held_s if packet is None else packet_s
             return
         for frame in frames:
             ticks = frame_ticks(frame)
-            time_s = self._held_s + self._interval_s if ticks is None else self._track.seconds(ticks)
-            if time_s <= self._held_s:
-                continue
-            lookahead_s = min((time_s - self._held_s) / 2, _LOOKAHEAD_S)
-            yield from self._show_held(until_s=time_s - lookahead_s + _TIE_S)
-            self._held, self._held_s = (frame, float(self._decoder.sample_aspect_ratio or 1)), time_s
-        if packet is not None and packet.is_corrupt:
-            self._is_damaged = True
+            time_s = self._held_s + self._interval_s
+            if ticks is not None:
+                time_s = self._track.seconds(ticks) - self._track.delay_s
+            if time_s > self._held_s:
+                yield from self._show_held(_takeover_s(self._held_s, time_s))
+                self._held, self._held_s = (frame, float(self._decoder.sample_aspect_ratio or 1)), time_s
 
     def _show_held(self, until_s: float) -> Iterator[Picture]:
-        stop = min(math.ceil(until_s * FRAME_RATE), self._stop)
+        stop = min(math.ceil(until_s * FRAME_RATE), self._frames.stop)
         shown = stop if self._held else self._next
-        if self._is_damaged and until_s - self._held_s > 2 * self._interval_s:
+        lost_s = max(self._held_s + self._interval_s, self._track.start_s)
+        if self._damaged_s > self._held_s - _DAMAGE_REACH_S and until_s - lost_s > _LONGEST_FREEZE_S:
             # A frozen picture would pass for a face that keeps still.
-            lost_s = max(self._held_s + self._interval_s, self._track.start_s)
             self.lost.append((lost_s, until_s))
             shown = min(shown, math.ceil(lost_s * FRAME_RATE))
-        self._is_damaged = False
         if self._held and shown > self._next:
             planes = self._shaper.planes(*self._held)
             for frame in range(self._next, shown):
