@@ -10,6 +10,8 @@ from lipline.core.optimisers.search import Cost
 from lipline.core.paper import kernels
 from lipline.core.paper.information import entropy, frame_densities
 
+_EMPTY = 1e-7  # The kernels' tails leave less than this in a cell that no sample is near.
+
 
 class Pairing:
     """One mouth and the sound over the same frames, ready to be measured under any audio weights."""
@@ -26,7 +28,10 @@ class Pairing:
         # No measure depends on the audio's mean, and without it float32 has all its digits for the spread.
         self.cepstra: Floats = np.ascontiguousarray(cepstra - cepstra[0], np.float32)
         self.densities: Floats = np.ascontiguousarray(densities, np.float64)
-        self._video_bits = entropy(self.densities.mean(axis=0))
+        # A mouth's motion fills few of the cells, and the search takes time for each one that it is given.
+        self._occupied = np.ascontiguousarray(self.densities[:, self.densities.max(axis=0) > _EMPTY])
+        self.video_bits = entropy(self._occupied.mean(axis=0))
+        """H(V), which no choice of weights can make the mutual information exceed."""
 
     @property
     def n_weights(self) -> int:
@@ -49,8 +54,8 @@ class Pairing:
         if population.shape[1:] != (self.n_weights,):
             raise InvalidInputError(f"need weights of shape (N, {self.n_weights}), got {population.shape}")
         weights = np.ascontiguousarray(population, np.float32)
-        audio, joint = kernels.entropies(weights, self.cepstra, self.densities)
-        shared = audio + self._video_bits - joint
+        audio, joint = kernels.entropies(weights, self.cepstra, self._occupied)
+        shared = audio + self.video_bits - joint
         return np.where(shared > kernels.ROUNDING_BITS, shared, 0), audio
 
 

@@ -61,8 +61,7 @@ def entropy(probabilities: Floats) -> float:
 
 def mutual_information(joint: Floats) -> float:
     """Return I(F_A, V) of a joint density. It is 0 if either feature is constant."""
-    audio, video = entropy(joint.sum(axis=1)), entropy(joint.sum(axis=0))
-    bits = audio + video - entropy(joint)
+    bits = entropy(joint.sum(axis=1)) + entropy(joint.sum(axis=0)) - entropy(joint)
     return bits if bits > kernels.ROUNDING_BITS else 0.0
 
 

@@ -50,7 +50,7 @@ def frame_densities(samples: Floats, low: float, high: float, bandwidth: float) 
 def entropies(weights: Floats, cepstra: Floats, video: Floats) -> Floats:
     """Return H(F_A) and H(F_A, V) in bits for each row of ``weights``: shape (2, N).
 
-    ``cepstra`` has shape (T, P). ``video`` has shape (T, CELLS) and holds each frame's density.
+    ``cepstra`` has shape (T, P). ``video`` has a row for each frame, with its density over any cells.
     """
     features = np.dot(cepstra, weights.T)
     frames, size = features.shape
@@ -63,20 +63,24 @@ def entropies(weights: Floats, cepstra: Floats, video: Floats) -> Floats:
     _sort_columns(ordered)
     bandwidths = _medians(ordered) * rule_of_thumb(1.0, frames)
 
-    padded = -(-frames // _BLOCK) * _BLOCK
+    padded, video_cells = -(-frames // _BLOCK) * _BLOCK, video.shape[1]
     # A last column of ones makes the audio's own density fall out of the same product.
-    shares = np.zeros((padded, CELLS + 1), _F)
-    shares[:frames, :CELLS], shares[:frames, CELLS] = video / frames, 1 / frames
+    shares = np.zeros((padded, video_cells + 1), _F)
+    for frame in range(frames):
+        shares[frame, video_cells] = 1 / frames
+        for cell in range(video_cells):
+            shares[frame, cell] = video[frame, cell] / frames
     feature, below = np.empty(frames, _F), np.zeros(padded * CELLS, _F)
-    joint_below, split = np.empty((CELLS + 1) * CELLS, _F), CELLS * CELLS
+    # A spare first row lets every cell look at the one before it.
+    joint_below = np.zeros((video_cells + 2) * CELLS, _F)
     bits = np.empty((2, size))
     for column in range(size):
         for frame in range(frames):
             feature[frame] = features[frame, column]
         _cumulative(feature, lows[column], highs[column], bandwidths[column], below)
-        _product(shares.ravel(), below, joint_below)
-        bits[0, column] = _entropy(joint_below[split:])
-        bits[1, column] = _entropy(joint_below[:split])
+        _product(shares, below, joint_below[CELLS:])
+        bits[0, column] = _entropy(joint_below, video_cells + 1, video_cells + 2)
+        bits[1, column] = _entropy(joint_below, 1, video_cells + 1)
     return bits
 
 
@@ -107,25 +111,33 @@ def _cumulative(samples: Floats, low: float, high: float, bandwidth: float, belo
 
 @njit(fastmath=True)
 def _product(shares: Floats, below: Floats, joint: Floats) -> None:
-    """Write ``shares.T @ below``, all flat. At this size BLAS spends most of its time on repacking."""
-    joint[:] = 0
-    for block in range(len(below) // (_BLOCK * CELLS)):
-        for row in range(CELLS + 1):
+    """Write ``shares.T @ below``, with flat rows of CELLS. At this size BLAS spends most of its time on repacking."""
+    joint.fill(0)
+    for block in range(len(shares) // _BLOCK):
+        first = block * _BLOCK
+        for row in range(shares.shape[1]):
+            s = shares[first : first + _BLOCK, row]
+            s0, s1, s2, s3, s4, s5, s6 = s[0], s[1], s[2], s[3], s[4], s[5], s[6]
             for cell in range(CELLS):
-                total = joint[row * CELLS + cell]
-                for step in range(_BLOCK):
-                    frame = block * _BLOCK + step
-                    total += shares[frame * (CELLS + 1) + row] * below[frame * CELLS + cell]
-                joint[row * CELLS + cell] = total
+                at = first * CELLS + cell
+                joint[row * CELLS + cell] += (
+                    s0 * below[at]
+                    + s1 * below[at + CELLS]
+                    + s2 * below[at + 2 * CELLS]
+                    + s3 * below[at + 3 * CELLS]
+                    + s4 * below[at + 4 * CELLS]
+                    + s5 * below[at + 5 * CELLS]
+                    + s6 * below[at + 6 * CELLS]
+                )
 
 
 @njit(fastmath=True, error_model="numpy")
-def _entropy(below: Floats) -> float:
-    """Return the entropy of cells whose probabilities are given as running sums, in rows of CELLS."""
-    total = _p_log_p(below[0])
-    for before in range(below.size - 1):
-        previous = below[before]
-        total += _p_log_p(below[before + 1] - (previous if (before + 1) & (CELLS - 1) else _F(0)))
+def _entropy(below: Floats, first_row: int, end_row: int) -> float:
+    """Return the entropy of the cells in some rows, after the first, of a flat array of running sums."""
+    total = _F(0)
+    for at in range(np.uint64(first_row * CELLS), np.uint64(end_row * CELLS)):
+        previous = below[at - np.uint64(1)]
+        total += _p_log_p(below[at] - (previous if at & (CELLS - 1) else _F(0)))
     return float(-total)
 
 

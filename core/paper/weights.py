@@ -10,7 +10,7 @@ from lipline.core.paper.criteria import Pairing, delta_ecc, ecc, mic
 from lipline.core.paper.options import PaperOptions
 
 # GACS gains in rare jumps, after its resets, so it is given longer.
-EARLY_STOPS = {"de": EarlyStop(patience=30, gain=0.002), "gacs": EarlyStop(patience=60, gain=0.002)}
+EARLY_STOPS = {"de": EarlyStop(patience=30, gain=0.01), "gacs": EarlyStop(patience=60, gain=0.01)}
 
 
 def fit_weights(pairings: Sequence[Pairing], options: PaperOptions, seed: int = 0) -> Optimum:
