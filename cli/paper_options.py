@@ -8,7 +8,9 @@ from typing import Any
 import click
 
 
-class _MouthBox(click.ParamType):  # type: ignore[type-arg]
+class MouthBox(click.ParamType):  # type: ignore[type-arg]
+    """Four whole numbers, however they are separated."""
+
     name = "X,Y,W,H"
 
     def convert(
@@ -44,7 +46,7 @@ _OPTIONS = (
     click.option(
         "--mouth",
         "mouths",
-        type=_MouthBox(),
+        type=MouthBox(),
         multiple=True,
         help="Paper: a fixed mouth box in pixels, in place of face detection. Repeat for each person.",
     ),

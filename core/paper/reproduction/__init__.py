@@ -1,0 +1,1 @@
+"""The paper's experiments, on any footage with a truth file."""
