@@ -33,6 +33,7 @@ class Lock(IntEnum):
     SUBMITTING = 2
     ENDING = 3
     RECORDING = 4
+    PEOPLE = 20
     FINGERPRINT = 10
 
 

@@ -11,6 +11,9 @@ from typing import TextIO
 from lipline.core.errors import InvalidInputError
 from lipline.core.formats.text import open_text, parse_number
 
+BYTE_ORDER_MARK = "\ufeff"
+"""Without one at the start of a CSV file, Excel misreads every letter outside ASCII."""
+
 _SEPARATORS = ",;\t|"
 _LINES_SEARCHED_FOR_HEADER = 50
 # Apostrophes are matched too, so that a text that really starts with '= comes back unchanged.

@@ -1,0 +1,90 @@
+"""Looking at one recording's results."""
+
+from typing import Any
+
+import click
+
+from lipline.cli.options import listing_options, part_of, part_options
+
+
+@click.command()
+@click.argument("recordings", metavar="RECORDING...", nargs=-1, required=True)
+@part_options
+@click.option("--all", "everyone", is_flag=True, help="Give every speaker a lane, however little they say.")
+@click.option("--json", "as_json", is_flag=True, help="Print what `export --format json` writes.")
+def timeline(
+    recordings: tuple[str, ...], from_ms: int | None, to_ms: int | None, everyone: bool, as_json: bool
+) -> None:
+    """Draw who speaks when in a recording.
+
+    RECORDING is a path, a file name, its stem, or an id from `lipline status`.
+
+    Example: lipline timeline debate.mp4 --from 10:00 --to 15:00
+    """
+    import sys
+
+    from lipline.cli.summary import USUAL_LANES, print_timeline
+    from lipline.core.formats.data_files import write_json
+    from lipline.db.archive.exporting import read_document
+    from lipline.db.database import open_database
+    from lipline.db.lookup import find_recording
+
+    if as_json and (from_ms, to_ms) != (None, None):
+        raise click.UsageError(
+            "--json prints all of a recording; `lipline turns --json` takes --from and --to"
+        )
+    database = open_database()
+    for index, recording in enumerate(recordings):
+        with database.read() as session:
+            document = read_document(session, find_recording(session, recording), "json")
+        if as_json:
+            write_json(sys.stdout, document)
+        else:
+            part = part_of(from_ms, to_ms, document.timeline.recording.duration_ms)
+            click.echo(nl=index > 0)
+            print_timeline(document.timeline, lanes=None if everyone else USUAL_LANES, part=part)
+
+
+@click.command()
+@click.argument("recording")
+@part_options
+@listing_options
+def windows(recording: str, from_ms: int | None, to_ms: int | None, **options: Any) -> None:
+    """List the stored result of each optimisation: one face in one window.
+
+    MI is the mutual information of mouth and sound, in bits. The offset is how much later the sound is.
+
+    Example: lipline windows debate.mp4 --json
+    """
+    from lipline.cli.evidence import WINDOW_COLUMNS, WINDOW_TABLE, window_row
+    from lipline.cli.listing import Listing
+    from lipline.db.archive.reading import read_timeline
+    from lipline.db.archive.windows import read_windows
+    from lipline.db.database import open_database
+    from lipline.db.lookup import find_recording
+
+    with open_database().read() as session:
+        found = read_timeline(session, find_recording(session, recording))
+        scores = read_windows(session, found, part_of(from_ms, to_ms, found.recording.duration_ms))
+    empty = "No windows: a window is scored only where it has both a face and speech."
+    Listing(**options).write(map(window_row, scores), WINDOW_COLUMNS, WINDOW_TABLE, empty=empty)
+
+
+@click.command()
+@click.argument("recording")
+@click.argument("time")
+def explain(recording: str, time: str) -> None:
+    """Show the evidence for who speaks at one TIME of a recording.
+
+    Example: lipline explain debate.mp4 12:03.5
+    """
+    from lipline.cli.evidence import print_explanation
+    from lipline.core.formats.clock import parse_time
+    from lipline.db.database import open_database
+    from lipline.db.lookup import find_recording
+
+    with open_database().read() as session:
+        print_explanation(session, find_recording(session, recording), parse_time(time))
+
+
+COMMANDS = [timeline, windows, explain]

@@ -1,0 +1,1 @@
+"""Published timelines, people and corrections, and the questions that can be asked of them."""

@@ -1,0 +1,107 @@
+"""Working out what readers see of a recording, from what was found and what users said."""
+
+from collections import defaultdict
+
+import msgspec
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from lipline.core.archive.cover import Cover, overlaps
+from lipline.core.archive.names import UNATTRIBUTED_NUMBER
+from lipline.core.archive.reassigning import Speech, Verdict, replay
+from lipline.core.span import Span
+from lipline.db.archive.found import found_turns, insert_rows
+from lipline.db.archive.tables import (
+    AppearanceRow,
+    FoundFace,
+    FoundSpeaker,
+    Reassignment,
+    SpeakerRow,
+    TurnRow,
+)
+
+
+def derive(session: Session, recording_id: int) -> None:
+    """Write a recording's speakers, turns and appearances afresh."""
+    found = session.execute(
+        select(FoundSpeaker.number, FoundSpeaker.person_id, FoundSpeaker.offset_ms)
+        .filter_by(recording_id=recording_id)
+        .order_by(FoundSpeaker.number)
+    ).all()
+    faces = session.execute(
+        select(
+            FoundFace.position, FoundFace.number, FoundFace.start_ms, FoundFace.end_ms, FoundFace.offset_ms
+        ).filter_by(recording_id=recording_id)
+    ).all()
+    verdicts = [
+        (msgspec.json.decode(packed, type=Verdict), person_id)
+        for packed, person_id in session.execute(
+            select(Reassignment.verdict, Reassignment.person_id)
+            .filter_by(recording_id=recording_id)
+            .order_by(Reassignment.id)
+        )
+    ]
+
+    people: dict[int | None, int] = {speaker.number: speaker.person_id for speaker in found}
+    numbers: dict[int | None, int] = {None: UNATTRIBUTED_NUMBER}
+    for speaker in found:
+        numbers.setdefault(speaker.person_id, speaker.number)
+    for _, person_id in verdicts:  # A user may give a turn to someone who was not found here.
+        numbers.setdefault(person_id, max(found[-1].number if found else 0, *numbers.values()) + 1)
+    offsets: dict[int | None, int] = {
+        speaker.person_id: speaker.offset_ms for speaker in reversed(found) if speaker.offset_ms is not None
+    }
+
+    seen: dict[int | None, list[Span]] = defaultdict(list)
+    for face in faces:
+        seen[people[face.number]].append(Span(face.start_ms, face.end_ms))
+    on_screen = {person_id: Cover(seen[person_id]) for person_id in numbers}
+    as_found = (
+        Speech(turn.span, people.get(turn.speaker), turn.confidence, turn.basis)
+        for turn in found_turns(session, recording_id)
+    )
+    turns = replay(as_found, verdicts, on_screen)
+    spoken: dict[int | None, list[Span]] = defaultdict(list)
+    for turn in turns:
+        spoken[turn.person_id].append(turn.span)
+    speech = {person_id: Cover(spoken[person_id]) for person_id in numbers}
+    crowded = overlaps(turn.span for turn in turns)
+
+    def owner(person_id: int | None) -> dict[str, int | None]:
+        return {"recording_id": recording_id, "number": numbers[person_id], "person_id": person_id}
+
+    speaker_rows = [
+        {
+            **owner(person_id),
+            "talk_ms": speech[person_id].length_ms,
+            "screen_ms": on_screen[person_id].length_ms,
+            "turns": len(spoken[person_id]),
+            "overlap_ms": crowded.overlap_ms(*speech[person_id].spans),
+            "offset_ms": offsets.get(person_id),
+        }
+        for person_id in numbers
+        if spoken[person_id] or seen[person_id]
+    ]
+    turn_rows = [
+        {
+            **owner(turn.person_id),
+            "position": position,
+            "start_ms": turn.span.start_ms,
+            "end_ms": turn.span.end_ms,
+            "confidence": round(turn.confidence, 3),
+            "basis": turn.basis.value,
+            "corrected": turn.corrected,
+        }
+        for position, turn in enumerate(turns)
+    ]
+    appearance_rows = [
+        {
+            **face._asdict(),
+            **owner(people[face.number]),
+            "talk_ms": speech[people[face.number]].overlap_ms(Span(face.start_ms, face.end_ms)),
+        }
+        for face in faces
+    ]
+    for table, rows in ((SpeakerRow, speaker_rows), (TurnRow, turn_rows), (AppearanceRow, appearance_rows)):
+        session.execute(delete(table).filter_by(recording_id=recording_id))
+        insert_rows(session, table, rows)

@@ -1,0 +1,261 @@
+"""The steps that every correction is made of. Each is written down, so that it can be undone."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import msgspec
+from sqlalchemy import ColumnElement, delete, insert, select, update
+from sqlalchemy.orm import Session
+
+from lipline.core.archive.anchors import Anchor
+from lipline.core.archive.names import label, name_key
+from lipline.core.errors import InvalidInputError
+from lipline.db.archive.deriving import derive
+from lipline.db.archive.linking import new_person, refresh_likenesses
+from lipline.db.archive.tables import (
+    Correction,
+    Enrolment,
+    FoundSpeaker,
+    FoundTimeline,
+    Person,
+    Pin,
+    Reassignment,
+    SpeakerRow,
+)
+from lipline.db.lookup import NotFoundError
+from lipline.db.models import Recording
+from lipline.db.sql import Lock, among, take_lock
+
+Statements = Literal["pins", "reassignments", "enrolments"]
+STATEMENTS: dict[Statements, type[Pin | Reassignment | Enrolment]] = {
+    "pins": Pin,
+    "reassignments": Reassignment,
+    "enrolments": Enrolment,
+}
+"""The tables in which users say something of a person."""
+
+
+class _Renamed(msgspec.Struct, tag="renamed"):
+    person_id: int
+    former: str | None
+
+
+class _Moved(msgspec.Struct, tag="moved"):
+    table: Statements
+    ids: list[int]
+    former: int
+
+
+class _Added(msgspec.Struct, tag="added"):
+    table: Statements
+    ids: list[int]
+
+
+class _PinDivided(msgspec.Struct, tag="pin_divided"):
+    whole: int
+    part: int
+
+
+_Step = _Renamed | _Moved | _Added | _PinDivided
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a correction did."""
+
+    id: int | None
+    """For ``undo``; None if nothing changed, or nothing can be taken back."""
+    summary: str
+    person_id: int | None = None
+    """Who the speakers or turns now belong to."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: int
+    made_at: datetime
+    summary: str
+
+
+def begin_correcting(session: Session) -> None:
+    """Hold other corrections and all publishing off, so that what is looked up from here on stays true."""
+    take_lock(session.connection(), Lock.PEOPLE)
+
+
+class Change:
+    """One correction in the making."""
+
+    def __init__(self, session: Session) -> None:
+        begin_correcting(session)
+        self.session = session
+        self._steps: list[_Step] = []
+        self._recordings: set[int] = set()
+        self._people: set[int] = set()
+
+    def name_of(self, person_id: int) -> str | None:
+        if row := self.session.execute(select(Person.name).filter_by(id=person_id)).first():
+            return row[0]
+        raise NotFoundError(f"nobody has the id {person_id}")
+
+    def describe(self, person_id: int) -> str:
+        """Say who a person is, for a summary."""
+        if name := self.name_of(person_id):
+            return name
+        speakers = self.session.execute(
+            select(SpeakerRow.number, Recording.name)
+            .join(Recording, Recording.id == SpeakerRow.recording_id)
+            .where(SpeakerRow.person_id == person_id)
+            .limit(2)
+        ).all()
+        if len(speakers) == 1:
+            return f"{label(None, speakers[0].number)} of {speakers[0].name}"
+        return f"person {person_id}"
+
+    def new_person(self, name: str | None = None) -> int:
+        person_id = new_person(self.session)
+        self._involve(person_id)
+        self.rename(person_id, name)
+        return person_id
+
+    def rename(self, person_id: int, name: str | None) -> None:
+        if (former := self.name_of(person_id)) != name:
+            self._steps.append(_Renamed(person_id, former))
+            self._set_name(person_id, name)
+
+    def pin(self, person_id: int, *where: ColumnElement[bool]) -> None:
+        """Vouch for a person's speakers, so that later timelines keep them theirs."""
+        self._involve(person_id)
+        loose = select(FoundSpeaker.id, FoundSpeaker.recording_id, FoundSpeaker.anchor).where(
+            FoundSpeaker.person_id == person_id, FoundSpeaker.pin_id.is_(None), *where
+        )
+        for speaker_id, recording_id, anchor in self.session.execute(loose).all():
+            pin_id = self._new_pin(speaker_id, recording_id, person_id, anchor, forgotten=False)
+            self._steps.append(_Added("pins", [pin_id]))
+
+    def own_pin(self, recording_id: int, number: int) -> int:
+        """Return a pin that holds this pinned speaker and no other."""
+        speaker = self.session.execute(
+            select(FoundSpeaker.id, FoundSpeaker.anchor, Pin.id.label("pin_id"), Pin.person_id, Pin.forgotten)
+            .join(Pin, Pin.id == FoundSpeaker.pin_id)
+            .where(FoundSpeaker.recording_id == recording_id, FoundSpeaker.number == number)
+        ).one()
+        whole: int = speaker.pin_id
+        others = select(FoundSpeaker.anchor).where(
+            FoundSpeaker.pin_id == whole, FoundSpeaker.id != speaker.id
+        )
+        if not (anchors := self.session.scalars(others).all()):
+            return whole
+        self.session.execute(update(Pin).filter_by(id=whole).values(anchor=Anchor.unpack(*anchors).pack()))
+        part = self._new_pin(speaker.id, recording_id, speaker.person_id, speaker.anchor, speaker.forgotten)
+        self._steps.append(_PinDivided(whole, part))
+        return part
+
+    def add(self, table: Statements, **values: Any) -> None:
+        kind = STATEMENTS[table]
+        ids = list(self.session.connection().scalars(insert(kind).values(values).returning(kind.id)))
+        self._steps.append(_Added(table, ids))
+        self._touch(table, ids)
+
+    def move(self, table: Statements, former: int, person_id: int, *where: ColumnElement[bool]) -> None:
+        """Say of one person what was said of another."""
+        kind = STATEMENTS[table]
+        if ids := list(self.session.scalars(select(kind.id).where(kind.person_id == former, *where))):
+            self._steps.append(_Moved(table, ids, former))
+            self._give(table, ids, person_id)
+
+    def finish(self, summary: str, person_id: int | None = None) -> Outcome:
+        """Bring what readers see up to date, and enter the correction in the history."""
+        if not self._steps:
+            return Outcome(None, summary, person_id)
+        self.settle()
+        entry = insert(Correction).values(summary=summary, steps=msgspec.json.encode(self._steps))
+        return Outcome(self.session.connection().scalar(entry.returning(Correction.id)), summary, person_id)
+
+    def settle(self) -> None:
+        published = select(FoundTimeline.recording_id).where(
+            among(FoundTimeline.recording_id, self._recordings)
+        )
+        for recording_id in self.session.scalars(published).all():
+            derive(self.session, recording_id)
+        refresh_likenesses(self.session, self._people)
+        self._recordings, self._people = set(), set()
+
+    def take_back(self, step: _Step) -> None:
+        match step:
+            case _Renamed(person_id, former):
+                self._set_name(person_id, former)
+            case _Moved(table, ids, former):
+                self._give(table, ids, former)
+            case _Added(table, ids):
+                if table != "pins":  # Making a pin changes nothing that readers see.
+                    self._touch(table, ids)
+                self.session.execute(delete(STATEMENTS[table]).where(among(STATEMENTS[table].id, ids)))
+            case _PinDivided(whole, part):
+                anchors = self.session.scalars(select(Pin.anchor).where(Pin.id.in_([whole, part]))).all()
+                anchor = Anchor.unpack(*anchors).pack()
+                self.session.execute(update(Pin).filter_by(id=whole).values(anchor=anchor))
+                self.session.execute(update(FoundSpeaker).filter_by(pin_id=part).values(pin_id=whole))
+                self.session.execute(delete(Pin).filter_by(id=part))
+
+    def _set_name(self, person_id: int, name: str | None) -> None:
+        values = {"name": name, "name_key": name and name_key(name), "kept": True}
+        self.session.execute(update(Person).filter_by(id=person_id).values(values))
+
+    def _new_pin(
+        self, speaker_id: int, recording_id: int, person_id: int, anchor: bytes, forgotten: bool
+    ) -> int:
+        pin = {"recording_id": recording_id, "person_id": person_id, "anchor": anchor, "forgotten": forgotten}
+        connection = self.session.connection()
+        pin_id = connection.execute(insert(Pin).returning(Pin.id), pin).scalar_one()
+        connection.execute(update(FoundSpeaker).filter_by(id=speaker_id).values(pin_id=pin_id))
+        return pin_id
+
+    def _give(self, table: Statements, ids: Collection[int], person_id: int) -> None:
+        kind = STATEMENTS[table]
+        self._touch(table, ids)
+        self._involve(person_id)
+        self.session.execute(update(kind).where(among(kind.id, ids)).values(person_id=person_id))
+        if kind is Pin:
+            pinned = among(FoundSpeaker.pin_id, ids)
+            self.session.execute(update(FoundSpeaker).where(pinned).values(person_id=person_id))
+
+    def _touch(self, table: Statements, ids: Collection[int]) -> None:
+        """Note the people and recordings that depend on these rows."""
+        kind = STATEMENTS[table]
+        self._people.update(
+            filter(None, self.session.scalars(select(kind.person_id).where(among(kind.id, ids))))
+        )
+        if issubclass(kind, Pin | Reassignment):
+            self._recordings.update(
+                self.session.scalars(select(kind.recording_id).where(among(kind.id, ids)))
+            )
+
+    def _involve(self, person_id: int) -> None:
+        self._people.add(person_id)
+        self.session.execute(update(Person).filter_by(id=person_id).values(kept=True))
+
+
+def history(session: Session, limit: int | None = 20) -> list[Entry]:
+    """Return the corrections that can be undone, the latest first."""
+    query = select(Correction.id, Correction.made_at, Correction.summary).order_by(Correction.id.desc())
+    return [
+        Entry(entry_id, made_at if made_at.tzinfo else made_at.replace(tzinfo=UTC), summary)
+        for entry_id, made_at, summary in session.execute(query.limit(limit))
+    ]
+
+
+def undo(session: Session, correction_id: int | None = None) -> Outcome:
+    """Take back the latest correction. If ``correction_id`` is given, refuse unless that is the latest."""
+    change = Change(session)
+    latest = session.execute(select(Correction.__table__).order_by(Correction.id.desc()).limit(1)).first()
+    if latest is None:
+        raise NotFoundError("there is nothing to undo")
+    if correction_id not in (None, latest.id):
+        raise InvalidInputError(f"only the latest correction can be undone, and that is: {latest.summary}")
+    for step in reversed(msgspec.json.decode(latest.steps, type=list[_Step])):
+        change.take_back(step)
+    change.settle()
+    session.execute(delete(Correction).filter_by(id=latest.id))
+    return Outcome(None, f"Undone: {latest.summary}")

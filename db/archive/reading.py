@@ -1,0 +1,86 @@
+"""Reading one recording's results whole."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from lipline.core.archive.cover import Cover
+from lipline.core.archive.records import RecordingRecord, TimelineRecord
+from lipline.core.span import Span
+from lipline.db.archive.queries import Filter, list_appearances, list_speakers, list_turns
+from lipline.db.archive.tables import FoundFace, FoundSpeaker, FoundTimeline
+from lipline.db.lookup import NotFoundError, no_timeline
+from lipline.db.models import Recipe, Recording, Run, SkippedSpan, Source, Tag
+
+if TYPE_CHECKING:
+    from lipline.core.archive.frames import FaceFrames
+
+
+def published_recordings(session: Session) -> dict[int, str]:
+    """Return the name of every recording that has a timeline, by rising id."""
+    query = select(Recording.id, Recording.name).join(FoundTimeline).order_by(Recording.id)
+    return {row.id: row.name for row in session.execute(query)}
+
+
+def read_recording(session: Session, recording_id: int) -> RecordingRecord:
+    """Describe a recording and its published run, or raise ``NotFoundError`` with why it has none."""
+    row = session.execute(
+        select(
+            *(Recording.id, Recording.name, Recording.location, Recording.external_id, Recording.recorded_on),
+            *(Recording.duration_ms, Recording.width, Recording.height, Recording.frame_rate),
+            *(Recording.timecode, FoundTimeline.run_id, Run.audio_track, Run.note, Run.code_version),
+            *(Recipe.setup, Recipe.settings, Recipe.models),
+        )
+        .select_from(Recording)
+        .join(FoundTimeline)
+        .join(Run, Run.id == FoundTimeline.run_id)
+        .join(Recipe)
+        .where(Recording.id == recording_id)
+    ).first()
+    if row is None:
+        query = select(Source.name, Source.state, Source.error).filter_by(recording_id=recording_id)
+        source = session.execute(query.order_by(Source.id.desc())).first()
+        raise no_timeline(*source) if source else NotFoundError(f"recording {recording_id} has no timeline")
+    tags = session.scalars(select(Tag.tag).filter_by(recording_id=recording_id))
+    skipped = session.execute(select(SkippedSpan.start_ms, SkippedSpan.end_ms).filter_by(run_id=row.run_id))
+    return RecordingRecord(
+        **row._asdict(), tags=sorted(tags), skipped=Cover(Span(*bounds) for bounds in skipped).spans
+    )
+
+
+def read_timeline(session: Session, recording_id: int) -> TimelineRecord:
+    wanted = Filter(recordings=[recording_id])
+    return TimelineRecord(
+        read_recording(session, recording_id),
+        list_speakers(session, wanted),
+        list_turns(session, wanted),
+        list_appearances(session, wanted),
+    )
+
+
+def read_faces(
+    session: Session, timeline: TimelineRecord, during: Span | None = None
+) -> Iterator["FaceFrames"]:
+    """Return the frames of each appearance that overlaps ``during``, by start.
+
+    They are fetched at once and unpacked one by one, so the iterator may outlive the transaction.
+    """
+    from lipline.core.archive.frames import face_frames, speech_by_speaker  # NumPy is slow to import.
+
+    query = select(FoundFace.position, FoundFace.frames).filter_by(recording_id=timeline.recording.id)
+    if during:
+        query = query.where(FoundFace.start_ms < during.end_ms, FoundFace.end_ms > during.start_ms)
+    rows = session.execute(query.order_by(FoundFace.position)).all()
+    speech = speech_by_speaker(timeline.turns)
+    return (face_frames(timeline.appearances[position], packed, speech) for position, packed in rows)
+
+
+def read_thumbnail(session: Session, person_id: int, recording_id: int | None = None) -> bytes | None:
+    """Return a JPEG of a person's face: from one recording, or else the first that has one."""
+    query = select(FoundSpeaker.thumbnail).filter_by(person_id=person_id)
+    if recording_id is not None:
+        query = query.filter_by(recording_id=recording_id)
+    query = query.where(FoundSpeaker.thumbnail.is_not(None))
+    return session.scalar(query.order_by(FoundSpeaker.recording_id, FoundSpeaker.number).limit(1))

@@ -1,0 +1,164 @@
+"""Correcting turns: giving them to someone else, striking them out, and adding missed ones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from enum import Enum
+from typing import TypeVar
+
+import msgspec
+from sqlalchemy.orm import Session
+
+from lipline.core.archive import names
+from lipline.core.archive.carving import carve
+from lipline.core.archive.cover import SLIVER_MS, Cover
+from lipline.core.archive.names import clean_name, counted
+from lipline.core.archive.reassigning import Verdict
+from lipline.core.archive.records import AppearanceRecord, TurnRecord
+from lipline.core.errors import InvalidInputError
+from lipline.core.formats.clock import short_clock
+from lipline.core.span import Span
+from lipline.db.archive.found import load_found, store_found
+from lipline.db.archive.history import Change, Outcome
+from lipline.db.archive.reading import read_recording, read_timeline
+from lipline.db.archive.tables import FoundSpeaker, Pin
+from lipline.db.lookup import NotFoundError, find_person, find_speaker, person_named
+
+_Timed = TypeVar("_Timed", TurnRecord, AppearanceRecord)
+
+
+class Special(Enum):
+    UNATTRIBUTED = names.UNATTRIBUTED
+    NOBODY = names.NOBODY
+    """It is not speech."""
+    NEW_SPEAKER = names.NEW_SPEAKER
+
+
+Target = int | str | Special
+"""A person's id, a name that may be new, or no known person."""
+
+
+def find_target(session: Session, recording_id: int, text: str) -> Target:
+    """Read what a user typed: a special word, a speaker of the recording, a person's id, or a name."""
+    for special in Special:
+        if text.strip().casefold() == special.value:
+            return special
+    if names.speaker_number(text) is not None:
+        return find_speaker(session, recording_id, text).person_id
+    return find_person(session, text) if names.id_in(text) else text
+
+
+def reassign(
+    session: Session, recording_id: int, when: Span | int, to: Target, speaker: int | None = None
+) -> Outcome:
+    """Give to someone else the turn at a time, or what is said in a span.
+
+    ``speaker`` is the number of the speaker who has it now, and is needed only if several do.
+    """
+    change = Change(session)
+    timeline = read_timeline(session, recording_id)
+    turns = _chosen(timeline.turns, when, speaker, "speaks")
+    pieces = [(turn, turn.span) for turn in turns]
+    if isinstance(when, Span):
+        pieces = [(turn, piece) for turn in turns for piece in Cover([when]).cut(turn.span)[0]]
+        pieces = [
+            (t, piece) for t, piece in pieces if piece.length_ms >= SLIVER_MS or piece == t.span
+        ] or pieces
+    person_id = _person(change, recording_id, to)
+    for turn, piece in pieces:
+        others = [
+            t.span for t in timeline.turns if t.person_id != turn.person_id and t.span.overlap_ms(piece)
+        ]
+        verdict = Verdict(piece, turn.span, turn.person_id, others, struck=to is Special.NOBODY)
+        change.add(
+            "reassignments",
+            recording_id=recording_id,
+            person_id=person_id,
+            verdict=msgspec.json.encode(verdict),
+        )
+    what = f"{_stretch([piece for _, piece in pieces], 'turn')} of {timeline.recording.name}"
+    if to is Special.NOBODY:
+        return change.finish(f"Struck out {turns[0].speaker}'s {what}")
+    return change.finish(f"Gave {turns[0].speaker}'s {what} to {_describe(change, person_id)}", person_id)
+
+
+def add_turn(session: Session, recording_id: int, span: Span, to: Target) -> Outcome:
+    """Add speech that was missed. Whatever else is said then stays."""
+    change = Change(session)
+    recording = read_recording(session, recording_id)
+    if span.end_ms > recording.duration_ms:
+        raise InvalidInputError(f"{recording.name} ends at {recording.duration_ms / 1000} s")
+    if to is Special.NOBODY:
+        raise InvalidInputError("a turn that is added needs a speaker, or `unattributed`")
+    person_id = _person(change, recording_id, to)
+    verdict = msgspec.json.encode(Verdict(span, None, None, []))
+    change.add("reassignments", recording_id=recording_id, person_id=person_id, verdict=verdict)
+    what = f"{_stretch([span], 'turn')} of {recording.name}"
+    return change.finish(f"Added a {what} for {_describe(change, person_id)}", person_id)
+
+
+def reassign_face(
+    session: Session, recording_id: int, when: Span | int, to: Target, speaker: int | None = None
+) -> Outcome:
+    """Give to someone else a face's whole appearances at a time or in a span, and what it says in them."""
+    change = Change(session)
+    timeline = read_timeline(session, recording_id)
+    chosen = _chosen(timeline.appearances, when, speaker, "is on screen")
+    former, person_id = chosen[0].person_id, _person(change, recording_id, to)
+    if former is None or person_id is None:
+        raise InvalidInputError(f"a face has to be someone's: give a speaker, a name or {names.NEW_SPEAKER}")
+    if former == person_id:
+        raise InvalidInputError(f"that face is {chosen[0].speaker}'s already")
+    change.pin(former, FoundSpeaker.recording_id == recording_id)
+
+    run_id, found, identities = load_found(session, recording_id)
+    by_host: dict[int, set[int]] = defaultdict(set)
+    for appearance in chosen:
+        by_host[found.appearances[appearance.position].speaker].add(appearance.position)
+    for host, positions in by_host.items():
+        found = carve(found, {host}, positions, Cover(found.appearances[at].span for at in positions))
+        identities[found.speakers[-1].number] = identities[host]
+    store_found(session, recording_id, run_id, found, identities)
+    for carved in found.speakers[-len(by_host) :]:
+        change.move("pins", former, person_id, Pin.id == change.own_pin(recording_id, carved.number))
+    what = f"{_stretch([seen.span for seen in chosen], 'appearance')} of {timeline.recording.name}"
+    return change.finish(f"Gave {chosen[0].speaker}'s {what} to {_describe(change, person_id)}", person_id)
+
+
+def _chosen(records: Sequence[_Timed], when: Span | int, speaker: int | None, verb: str) -> list[_Timed]:
+    """Return the one speaker's records that are meant. A neighbour's sliver at the edge does not count."""
+    span = when if isinstance(when, Span) else Span(when, when + 1)
+    place = _stretch([when], "")[1:] if isinstance(when, Span) else f"at {short_clock(when)}"
+    during = [one for one in records if one.span.overlap_ms(span) and speaker in (None, one.speaker_number)]
+    shares: Counter[str] = Counter()
+    for one in during:
+        shares[one.speaker] += one.span.overlap_ms(span)
+    if not shares:
+        raise NotFoundError(f"{'nobody' if speaker is None else 'no such speaker'} {verb} {place}")
+    enough_ms = min(SLIVER_MS, max(shares.values()))
+    if len(meant := [label for label, length_ms in shares.items() if length_ms >= enough_ms]) > 1:
+        raise InvalidInputError(
+            f"more than one {verb} {place} ({', '.join(meant)}); say which with --speaker"
+        )
+    return [one for one in during if one.speaker == meant[0]]
+
+
+def _person(change: Change, recording_id: int, to: Target) -> int | None:
+    """Return the target's person, vouched for so that they outlast this timeline."""
+    if to is Special.NEW_SPEAKER:
+        return change.new_person()
+    if isinstance(to, Special):
+        return None
+    if isinstance(to, str):
+        to = person_named(change.session, to) or change.new_person(clean_name(to))
+    change.name_of(to)
+    change.pin(to, FoundSpeaker.recording_id == recording_id)
+    return to
+
+
+def _describe(change: Change, person_id: int | None) -> str:
+    return change.describe(person_id) if person_id else "nobody known"
+
+
+def _stretch(spans: Sequence[Span], noun: str) -> str:
+    what = noun if len(spans) == 1 else counted(len(spans), noun)
+    return f"{what} from {short_clock(spans[0].start_ms)} to {short_clock(spans[-1].end_ms)}"

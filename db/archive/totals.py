@@ -1,0 +1,28 @@
+"""Speakers' totals under another rule for pauses than the timeline's own."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from lipline.core.archive.cover import Cover, overlaps
+from lipline.core.archive.records import SpeakerRecord
+from lipline.db.archive.queries import Filter, list_turns
+from lipline.db.database import Database
+
+
+def bridge_pauses(
+    database: Database, speakers: Iterable[SpeakerRecord], pause_ms: int
+) -> Iterator[SpeakerRecord]:
+    """Count again, with each speaker's turns joined across pauses of up to ``pause_ms``."""
+    for recording_id, group in groupby(speakers, lambda speaker: speaker.recording_id):
+        spans = defaultdict(list)
+        with database.read() as session:
+            for turn in list_turns(session, Filter(recordings=[recording_id])):
+                spans[turn.speaker_number].append(turn.span)
+        bridged = {number: Cover(own, bridge_ms=pause_ms).spans for number, own in spans.items()}
+        crowded = overlaps(span for own in bridged.values() for span in own)
+        for speaker in group:
+            own = bridged.get(speaker.number, [])
+            talk_ms = sum(span.length_ms for span in own)
+            yield replace(speaker, talk_ms=talk_ms, turns=len(own), overlap_ms=crowded.overlap_ms(*own))

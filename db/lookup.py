@@ -1,0 +1,202 @@
+"""Finding the recording, person or speaker that a user means."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy.orm import Session
+
+from lipline.core.archive.names import UNATTRIBUTED_NUMBER, id_in, label, name_key, speaker_number
+from lipline.core.errors import InvalidInputError, LiplineError
+from lipline.db.archive.tables import FoundSpeaker, Person, SpeakerRow
+from lipline.db.models import Recording, Source
+
+_CHOICES_SHOWN = 5
+
+
+class NotFoundError(LiplineError):
+    """A recording, person, speaker or turn that the archive does not have."""
+
+    code = "not_found"
+
+
+@dataclass(frozen=True, slots=True)
+class SpeakerRef:
+    """A person within one recording or, with ``number``, just one of the speakers who were merged there."""
+
+    recording_id: int
+    person_id: int
+    number: int | None = None
+
+
+Who = int | SpeakerRef
+"""A person's id, or one of their speakers."""
+
+
+def find_recording(session: Session, text: str) -> int:
+    """Return the id of the recording with that path, file name, stem, id or user's id."""
+    return find_file(session, text)[0]
+
+
+def find_file(session: Session, text: str) -> tuple[int, str]:
+    """Return the recording that ``text`` means, and the name of the file that it was found by."""
+    for condition in _file_conditions(session, text):
+        sources = session.execute(
+            select(Source.id, Source.recording_id, Source.name, Source.location, Source.state, Source.error)
+            .where(condition)
+            .order_by(Source.id)
+        ).all()
+        if known := {source.recording_id: source for source in sources if source.recording_id is not None}:
+            if len(known) > 1:
+                choices = [f"id:{source.id} ({source.location})" for source in known.values()]
+                raise InvalidInputError(f"{text!r} fits {len(known)} recordings; choose {_one_of(choices)}")
+            [(recording_id, source)] = known.items()
+            return recording_id, source.name
+        if sources:
+            raise no_timeline(sources[-1].name, sources[-1].state, sources[-1].error)
+    by_id = session.execute(select(Recording.id, Recording.name).filter_by(id=id_in(text))).first()
+    if by_id is None:
+        raise NotFoundError(f"no recording has the name, path or id {text!r}; `lipline status` lists them")
+    return by_id.id, by_id.name
+
+
+def no_timeline(name: str, state: str, error: str | None) -> NotFoundError:
+    return NotFoundError(f"{name} has no timeline: {error or f'it is {state}'}")
+
+
+def _file_conditions(session: Session, text: str) -> Iterator[ColumnElement[bool]]:
+    """Yield ever looser readings of ``text``. The early ones use indexes."""
+    if (number := id_in(text)) and text.startswith("id:"):
+        yield Source.id == number
+        return
+    text = text.replace("\0", "").encode(errors="replace").decode()
+    yield Source.location.in_([text, os.path.abspath(text), os.path.realpath(text)])  # noqa: PTH100
+    yield Source.name == text
+    # A range finds the stem through the index under bytewise order only, so a pattern follows it.
+    for has_stem in (
+        and_(Source.name > f"{text}.", Source.name < f"{text}/"),
+        Source.name.startswith(f"{text}.", autoescape=True),
+    ):
+        names = session.execute(select(Source.id, Source.name).where(has_stem))
+        if stems := [source.id for source in names if PurePath(source.name).stem == text]:
+            break
+    yield Source.id.in_([*stems, *filter(None, [number])]) | (Source.external_id == text)
+    if not number:
+        yield func.lower(Source.name) == func.lower(text)
+        yield Source.location.endswith(f"/{text}", autoescape=True)
+
+
+def find_person(session: Session, text: str) -> int:
+    """Return the id of the person with that name or id, or who is that ``RECORDING:SPEAKER``."""
+    return person_of(find_who(session, text))
+
+
+def find_people(session: Session, texts: Iterable[str], recordings: Collection[int] = ()) -> list[int | None]:
+    """Read the people of a question. None stands for unattributed speech.
+
+    In a question about one recording, ``speaker_N`` is that recording's.
+    """
+    people: list[int | None] = []
+    for text in texts:
+        number = speaker_number(text)
+        if number == UNATTRIBUTED_NUMBER:
+            people.append(None)
+        elif number and len(recordings) == 1:
+            people.append(find_speaker(session, min(recordings), text).person_id)
+        else:
+            people.append(find_person(session, text))
+    return people
+
+
+def person_of(who: Who) -> int:
+    return who.person_id if isinstance(who, SpeakerRef) else who
+
+
+def find_who(session: Session, text: str) -> Who:
+    """Read a person's name or id, or ``RECORDING:SPEAKER``."""
+    named = person_named(session, text)
+    numbered = session.scalar(select(Person.id).filter_by(id=id_in(text))) if id_in(text) else None
+    if named and numbered and named != numbered and not text.startswith("id:"):
+        raise InvalidInputError(f"{text!r} is both a name and an id; choose id:{named} or id:{numbered}")
+    if person_id := numbered or named:
+        return person_id
+    problem = NotFoundError(f"nobody has the name or id {text!r}; `lipline people` lists them")
+    if speaker_number(text):
+        problem = NotFoundError(f"{text} is someone else in each recording; write RECORDING:{text}")
+    for colon in (index for index, character in enumerate(text) if character == ":" and not id_in(text)):
+        try:
+            return find_speaker(session, find_recording(session, text[:colon]), text[colon + 1 :])
+        except NotFoundError as error:
+            problem = error
+    raise problem
+
+
+def person_named(session: Session, name: str) -> int | None:
+    return session.scalar(select(Person.id).filter_by(name_key=name_key(name)))
+
+
+def find_speaker(session: Session, recording_id: int, text: str) -> SpeakerRef:
+    """Read a speaker's name, or the ``speaker_N`` that they had before they were named or merged."""
+    speakers = session.execute(
+        select(SpeakerRow.number, Person.id, Person.name, Person.name_key)
+        .join(Person, Person.id == SpeakerRow.person_id)
+        .where(SpeakerRow.recording_id == recording_id)
+        .order_by(SpeakerRow.number)
+    ).all()
+    if (number := speaker_number(text)) == UNATTRIBUTED_NUMBER:
+        raise InvalidInputError("unattributed speech is no speaker; `lipline reassign` gives it to one")
+    for speaker in speakers:
+        if speaker.number == number or speaker.name_key == name_key(text):
+            return SpeakerRef(recording_id, speaker.id)
+    merged = select(FoundSpeaker.person_id).filter_by(recording_id=recording_id, number=number)
+    if person_id := session.scalar(merged):
+        return SpeakerRef(recording_id, person_id, number)
+    name = session.scalar(select(Recording.name).filter_by(id=recording_id))
+    choices = [label(speaker.name, speaker.number) for speaker in speakers]
+    raise NotFoundError(
+        f"{name} has no speaker {text!r}" + (f"; choose {_one_of(choices)}" if choices else "")
+    )
+
+
+def find_speaker_number(session: Session, recording_id: int, text: str) -> int:
+    """Return the number under which a speaker's turns are listed; 0 for ``unattributed``."""
+    if speaker_number(text) == UNATTRIBUTED_NUMBER:
+        return UNATTRIBUTED_NUMBER
+    speaker = find_speaker(session, recording_id, text)
+    listed = select(SpeakerRow.number).filter_by(recording_id=recording_id, person_id=speaker.person_id)
+    return session.scalar(listed) or speaker.number or UNATTRIBUTED_NUMBER
+
+
+def find_speakers(session: Session, words: Sequence[str]) -> list[SpeakerRef]:
+    """Read several ``RECORDING:SPEAKER``, one ``RECORDING SPEAKER``, or a person and then recordings."""
+    if len(words) == 2 and speaker_number(words[1]):
+        words = [":".join(words)]
+    first = find_who(session, words[0])
+    query = select(SpeakerRow.recording_id).filter_by(person_id=person_of(first))
+    theirs = set(session.scalars(query))
+    speakers = [first] if isinstance(first, SpeakerRef) else []
+    for word in words[1:]:
+        try:
+            who = find_who(session, word) if ":" in word and not id_in(word) else None
+        except NotFoundError:
+            who = None
+        speaker = (
+            who
+            if isinstance(who, SpeakerRef)
+            else SpeakerRef(find_recording(session, word), person_of(first))
+        )
+        if speaker.person_id != person_of(first) or speaker.recording_id not in theirs:
+            raise InvalidInputError(f"{word} has no speaker who is the same person as {words[0]}")
+        speakers.append(speaker)
+    if not speakers:
+        raise InvalidInputError(
+            f"say in which recordings {words[0]} is someone else, or give RECORDING:SPEAKER"
+        )
+    return speakers
+
+
+def _one_of(choices: Sequence[str]) -> str:
+    more = len(choices) - _CHOICES_SHOWN
+    return " or ".join(choices[:_CHOICES_SHOWN]) + (f", or one of {more} more" if more > 0 else "")
