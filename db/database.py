@@ -2,10 +2,10 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 from sqlalchemy.orm import Session
@@ -13,6 +13,10 @@ from sqlalchemy.orm import Session
 from lipline.db.errors import DatabaseError, DatabaseUnavailableError, DiskFullError
 from lipline.db.migrations import bring_up_to_date
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_RETRIES = 3
 SQLITE_BUSY_SECONDS = 30
 # Without these, a server that vanishes holds its clients for a quarter of an hour.
 POSTGRES_DEFAULTS = {
@@ -27,9 +31,10 @@ POSTGRES_DEFAULTS = {
 class Database:
     """An archive's database. Threads may share it; each process opens its own."""
 
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, *, idle_seconds: float | None = None) -> None:
         self.url = url
-        self.engine = _sqlite_engine(url) if url.get_backend_name() == "sqlite" else _postgres_engine(url)
+        is_sqlite = url.get_backend_name() == "sqlite"
+        self.engine = _sqlite_engine(url) if is_sqlite else _postgres_engine(url, idle_seconds)
         self._writer = self.engine.execution_options(writes=True)
 
     def __str__(self) -> str:
@@ -53,6 +58,14 @@ class Database:
             yield session
             session.commit()
 
+    def insisting(self, step: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Do a step in a writing transaction, and again if it loses a deadlock or meets a dead connection."""
+        for _ in range(_RETRIES):
+            with suppress(DatabaseUnavailableError), self.write() as session:
+                return step(session, *args, **kwargs)
+        with self.write() as session:
+            return step(session, *args, **kwargs)
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -71,9 +84,12 @@ class Database:
             raise kind(f"cannot use the database {self}: {cause}") from error
 
 
-def open_database(url: str | None = None) -> Database:
-    """Open the database at ``url``, or at ``LIPLINE_DB``, or the user's own; create or migrate it."""
-    database = Database(database_url(url))
+def open_database(url: str | None = None, *, idle_seconds: float | None = None) -> Database:
+    """Open the database at ``url``, or at ``LIPLINE_DB``, or the user's own; create or migrate it.
+
+    PostgreSQL ends a transaction that is silent for ``idle_seconds``, and so frees a frozen process's locks.
+    """
+    database = Database(database_url(url), idle_seconds=idle_seconds)
     with database.explaining_errors():
         bring_up_to_date(database.engine)
     return database
@@ -126,11 +142,19 @@ def _sqlite_engine(url: URL) -> Engine:
     return engine
 
 
-def _postgres_engine(url: URL) -> Engine:
+def _postgres_engine(url: URL, idle_seconds: float | None) -> Engine:
     try:
-        return create_engine(url.set(query={**POSTGRES_DEFAULTS, **url.query}))
+        engine = create_engine(url.set(query={**POSTGRES_DEFAULTS, **url.query}))
     except ImportError as error:
         raise DatabaseError("PostgreSQL needs psycopg: install lipline with its [postgres] extra") from error
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        if idle_seconds:
+            connection.execute(f"SET idle_in_transaction_session_timeout = {round(idle_seconds * 1000)}")
+            connection.commit()
+
+    return engine
 
 
 def _kind_of(error: exc.DBAPIError) -> type[DatabaseError] | None:

@@ -1,0 +1,100 @@
+"""The Celery app, and the tickets that it carries.
+
+A ticket names no job. It tells one free process to take the most urgent job from the ledger. So a ticket
+that is lost or delivered twice does no harm, an urgent job never queues behind tickets, and Redis holds
+about one message for each process, however long the backlog is.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from celery import Celery
+from kombu import Connection
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from lipline.core.errors import InvalidInputError
+from lipline.db import jobs, pools
+from lipline.db.database import Database
+from lipline.db.jobs import Scope
+from lipline.workers.errors import BrokerUnavailableError
+
+TICKET = "lipline.take_job"
+_TIMEOUT_SECONDS = 3
+
+
+def queue_name(toolkit: str) -> str:
+    return f"lipline.{toolkit}"
+
+
+class Broker:
+    """The Redis at ``url``, or at ``LIPLINE_BROKER``."""
+
+    def __init__(self, url: str | None = None) -> None:
+        self._url = url or os.environ.get("LIPLINE_BROKER", "")
+        if not self._url.startswith(("redis://", "rediss://", "redis+socket://")):
+            raise InvalidInputError("set LIPLINE_BROKER to a Redis URL, such as redis://localhost:6379/0")
+        self.app = Celery("lipline", set_as_current=False, fixups=[])
+        self.app.conf.update(
+            # Named thrice, so that another program's CELERY_BROKER_URL does not take its place.
+            broker_url=self._url,
+            broker_read_url=self._url,
+            broker_write_url=self._url,
+            accept_content=["json"],
+            task_ignore_result=True,
+            task_acks_late=True,
+            task_publish_retry=False,
+            worker_prefetch_multiplier=1,
+            worker_enable_remote_control=False,
+            worker_enable_prefetch_count_reduction=False,
+            worker_cancel_long_running_tasks_on_connection_loss=False,
+            worker_max_memory_per_child=1_500_000,  # In kB: a leaky decoder costs a process, not the machine.
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+            broker_channel_error_retry=True,
+            broker_transport_options={
+                "socket_connect_timeout": _TIMEOUT_SECONDS,
+                "socket_timeout": _TIMEOUT_SECONDS * 3,
+                "socket_keepalive": True,
+            },
+        )
+        self._connection: Connection | None = None
+        try:
+            self.app.connection_for_write()
+        except ValueError:
+            raise InvalidInputError("LIPLINE_BROKER is not a URL: percent-encode its password") from None
+
+    def __str__(self) -> str:
+        return re.sub(r"//.*@", "//***@", self._url).partition("?")[0]
+
+    def top_up(self, database: Database, toolkits: Collection[str], least: int = 1) -> None:
+        """Send a ticket for each job that is ready, up to one for each live process, less those waiting."""
+        with database.read() as session:
+            ready = jobs.count_next(session, Scope(toolkits), max(pools.live_processes(session), least))
+        for toolkit, count in ready.items():
+            with self._connected() as connection:
+                queue = queue_name(toolkit)
+                for _ in range(count - connection.default_channel.client.llen(queue)):
+                    self.app.send_task(TICKET, queue=queue, connection=connection)
+
+    def check(self) -> None:
+        with self._connected() as connection:
+            connection.default_channel.client.ping()
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.collect()
+            self._connection = None
+
+    @contextmanager
+    def _connected(self) -> Iterator[Connection]:
+        try:
+            if self._connection is None:
+                self._connection = self.app.connection_for_write(transport_options={"max_retries": 0})
+                self._connection.ensure_connection(max_retries=0)
+            yield self._connection
+        except (OperationalError, RedisError, OSError, ValueError) as error:
+            self.close()
+            raise BrokerUnavailableError(f"cannot use the broker {self}: {error}") from None

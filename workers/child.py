@@ -1,0 +1,71 @@
+"""One process of the local pool. It reads its orders on stdin and reports on stdout, a line of JSON each."""
+
+import json
+import os
+import queue
+import signal
+import sys
+import threading
+import time
+from typing import Any
+
+_PROGRESS_SECONDS = 0.25
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the pool's to deal with.
+    reports = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # Whatever a library prints must not pass for a report.
+    if not (first_line := sys.stdin.readline()):
+        return
+    orders = json.loads(first_line)
+    nudges: queue.SimpleQueue[str] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(nudges,), daemon=True).start()
+
+    from lipline.core.threads import use_one_thread
+
+    use_one_thread()
+
+    from lipline.core.errors import LiplineError
+    from lipline.db.database import open_database
+    from lipline.db.jobs import Claim, Scope
+    from lipline.workers import locations
+    from lipline.workers.limits import Timing
+    from lipline.workers.runner import Runner
+
+    reported_at = 0.0
+
+    def report(*message: Any) -> None:
+        reports.write(json.dumps(message) + "\n")
+
+    def report_progress(claim: Claim, share: float) -> None:
+        nonlocal reported_at
+        if claim.chunk_index is not None and time.monotonic() - reported_at > _PROGRESS_SECONDS:
+            reported_at = time.monotonic()
+            report("progress", claim.run_id, float(share))
+
+    try:
+        locations.secrets.update(orders["secrets"])
+        timing = Timing(*orders["timing"])
+        scope = Scope(orders["toolkits"], orders["source_ids"])
+        database = open_database(orders["database"], idle_seconds=timing.idle)
+        runner = Runner(database, scope, timing, disposable=True, on_progress=report_progress)
+        report("started")
+        while True:
+            while runner.run_next():
+                report("done")
+            report("idle")
+            nudges.get()
+    except LiplineError as error:
+        report("stopped", error.code, str(error))
+    os._exit(1)
+
+
+def _listen(nudges: "queue.SimpleQueue[str]") -> None:
+    for line in sys.stdin:
+        nudges.put(line)
+    os._exit(0)  # The pool has ended, or was killed.
+
+
+if __name__ == "__main__":
+    main()
