@@ -34,6 +34,12 @@ def plan_chunk(index: int, duration_ms: int, settings: Settings) -> Chunk:
     is_last = index == count_chunks(duration_ms, settings) - 1
     start_ms = index * settings.chunk_ms
     span = Span(start_ms, duration_ms if is_last else start_ms + settings.chunk_ms)
+    return lay_windows(index, span, duration_ms, settings)
+
+
+def lay_windows(index: int, span: Span, duration_ms: int, settings: Settings) -> Chunk:
+    """Return the chunk that owns ``span``."""
+    start_ms = span.start_ms
     hop_ms, window_ms = settings.hop_ms, settings.window_ms
     # The grid stops at the first window that reaches the end, which is cut short there.
     grid_end_ms = max(duration_ms - window_ms + hop_ms, 1)

@@ -19,7 +19,7 @@ def _mel_filters() -> Floats:
     return np.array([np.interp(hertz, edges[i : i + 3], (0, 1, 0)) for i in range(BANDS)], np.float32).T
 
 
-_FILTERS = _mel_filters()
+MEL_FILTERS = _mel_filters()
 _TAPER = np.hanning(_LENGTH + 1)[:-1].astype(np.float32)
 
 
@@ -33,4 +33,4 @@ def slices(samples: Floats, length: int, hop: int) -> Floats:
 def mel_power(samples: Floats) -> Floats:
     """Return the power in each band, shape (frames * STEPS_PER_FRAME, BANDS), from 25 ms Hann windows."""
     spectrum = np.fft.rfft(slices(samples, _LENGTH, SAMPLES_PER_FRAME // STEPS_PER_FRAME) * _TAPER, _FFT)
-    return np.asarray((spectrum.real**2 + spectrum.imag**2) @ _FILTERS, np.float32)
+    return np.asarray((spectrum.real**2 + spectrum.imag**2) @ MEL_FILTERS, np.float32)

@@ -20,7 +20,9 @@ def describe_look(picture: Picture, box: Floats) -> Floats:
     """Return ``sum(PARTS)`` numbers: each region's quantiles in each plane, then the face as a unit vector."""
     x1, y1, x2, y2 = box.tolist()
     step = (y2 - y1) / _FACE
-    fine = cut_out_yuv(picture, (x1 + x2) / 2, y1 + (_HEIGHT / 2 - 6) * step, step / 2, 2 * _WIDTH, 2 * _HEIGHT)
+    fine = cut_out_yuv(
+        picture, (x1 + x2) / 2, y1 + (_HEIGHT / 2 - 6) * step, step / 2, 2 * _WIDTH, 2 * _HEIGHT
+    )
     view = cv2.resize(fine, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA).astype(np.float32)
     # Brightness as a logarithm and colour relative to it, so that a change of exposure is a small step.
     light = np.maximum(view[..., :1] - 16, 0) + 12

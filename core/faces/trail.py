@@ -93,6 +93,4 @@ class Trail:
         return np.hstack([centres - halves, centres + halves]), mean(anchors[:, 4:], _PLACE_SIGMA)[:, 0]
 
     def _nearest_anchor(self, frame: int) -> int:
-        return next(
-            near for gap in count() for near in (frame - gap, frame + gap) if near in self._anchors
-        )
+        return next(near for gap in count() for near in (frame - gap, frame + gap) if near in self._anchors)

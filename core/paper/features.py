@@ -20,7 +20,7 @@ All mouths share it. Stretched to its own range, the tremor of a still mouth wou
 """
 
 _TAPER = np.hamming(WINDOW_SAMPLES + 1)[:-1]
-_FFT = 2 * (len(spectrum._FILTERS) - 1)
+_FFT = 2 * (len(spectrum.MEL_FILTERS) - 1)
 # Columns 1 to 12 of the orthonormal DCT-II. Column 0, the energy, is left out.
 _COSINES = np.sqrt(2 / spectrum.BANDS) * np.cos(
     np.pi / spectrum.BANDS * np.outer(np.arange(spectrum.BANDS) + 0.5, np.arange(1, N_CEPSTRA + 1))
@@ -54,6 +54,6 @@ def audio_features(sound: Floats) -> Floats:
     if sound.ndim != 1 or sound.dtype.kind != "f" or not np.isfinite(sound).all():
         raise InvalidInputError(f"sound must be one row of finite floats, got {sound.dtype} {sound.shape}")
     halves = spectrum.slices(sound, WINDOW_SAMPLES, SAMPLES_PER_FRAME // 2)
-    power = np.abs(np.fft.rfft(halves[1::2] * _TAPER, _FFT)) ** 2 @ spectrum._FILTERS
+    power = np.abs(np.fft.rfft(halves[1::2] * _TAPER, _FFT)) ** 2 @ spectrum.MEL_FILTERS
     # Counting from the floor changes only the energy, and makes digital silence exactly zero.
     return np.asarray(10 * np.log10(np.maximum(power / _LEAST_POWER, 1)) @ _COSINES)

@@ -1,0 +1,120 @@
+"""Giving each stretch of speech to a speaker: by sight where possible, else by voice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lipline.core.aggregation.sightings import Showing
+from lipline.core.aggregation.stretches import Speech
+from lipline.core.aggregation.voices import Voices
+from lipline.core.aggregation.weighing import Judge, log_odds
+from lipline.core.arrays import Floats, Ints
+
+NOBODY = -1
+MAX_UNSEEN = 100
+_MIN_SEED_FRAMES, _MIN_UNSEEN_FRAMES = 15, 35
+_STRANGER = -0.5
+"""The log odds that a voice must beat to be taken for a known one rather than a new one."""
+_FAR_FRAMES, _FAR_COST = 3000, 1.5
+_GROWTH_ROUNDS = 12
+
+
+@dataclass(slots=True)
+class Attribution:
+    """For each stretch. Owners from ``Case.people`` on are never seen."""
+
+    owners: Ints
+    confidence: Floats
+    by_sight: Ints
+
+
+def attribute(
+    speech: Speech,
+    shown: list[dict[int, Showing]],
+    voices: Voices,
+    judge: Judge,
+    people: int,
+    strictness: float,
+) -> Attribution:
+    """``strictness`` adds to the log odds that joining a voice takes, and so gives more speakers."""
+    by_sight, confidence = _see_owners(speech, shown)
+    open_rows = np.flatnonzero(by_sight == NOBODY)
+    owners, least = by_sight.copy(), _STRANGER + strictness
+    starts = np.array([stretch.start for stretch in speech.stretches])
+
+    def odds_for(owner: int, rows: Ints) -> Floats:
+        members = np.flatnonzero(owners == owner)
+        odds = judge(voices.cues(members, confidence[members], rows))
+        if len(members) == 1:
+            odds[rows == members[0]] = least + 1e-6
+        # People mostly speak near where they spoke before, and the further off, the more there are to confuse.
+        low, high = np.searchsorted(starts[members], [starts[rows] - _FAR_FRAMES, starts[rows] + _FAR_FRAMES])
+        odds -= _FAR_COST * (low == high)
+        if owner < people:
+            odds += [_against(shown[row].get(owner), speech, row) for row in rows.tolist()]
+        return odds
+
+    def choose() -> None:
+        best, chosen = np.full(len(open_rows), least), np.full(len(open_rows), NOBODY)
+        total = np.exp(best)
+        for owner in np.unique(owners[owners != NOBODY]).tolist():
+            odds = odds_for(owner, open_rows).clip(max=20)
+            chosen[odds > best] = owner
+            best, total = np.maximum(best, odds), total + np.exp(odds)
+        owners[open_rows], confidence[open_rows] = chosen, np.exp(best) / total
+
+    choose()
+    unseen = people
+    for seed in open_rows[np.argsort(-voices.frames[open_rows], kind="stable")]:
+        if voices.frames[seed] < _MIN_SEED_FRAMES or unseen == people + MAX_UNSEEN:
+            break
+        if owners[seed] != NOBODY:
+            continue
+        owners[seed], confidence[seed] = unseen, 1.0
+        # The surest join first, so that the voice is well known before the doubtful are asked.
+        for round_number in range(_GROWTH_ROUNDS):
+            rows = np.flatnonzero(owners == NOBODY)
+            odds = odds_for(unseen, rows)
+            joining = np.argsort(-odds, kind="stable")[: min(2**round_number, int((odds > least).sum()))]
+            if not len(joining):
+                break
+            owners[rows[joining]], confidence[rows[joining]] = unseen, 1.0
+        unseen += 1
+    choose()
+    lengths = np.array([stretch.stop - stretch.start for stretch in speech.stretches], float)
+    spoken = np.bincount(owners + 1, lengths)[owners + 1]
+    owners[(owners >= people) & (spoken < min(_MIN_UNSEEN_FRAMES, lengths.sum() / 2))] = NOBODY
+    choose()
+    return Attribution(owners, confidence, by_sight)
+
+
+def _see_owners(speech: Speech, shown: list[dict[int, Showing]]) -> tuple[Ints, Floats]:
+    owners, confidence = np.full(len(shown), NOBODY), np.zeros(len(shown))
+    claims = [
+        (own.claim, index, person) for index, people in enumerate(shown) for person, own in people.items()
+    ]
+    for claim, index, person in sorted(claims, reverse=True):
+        stretch, showing = speech.stretches[index], shown[index][person]
+        length = stretch.stop - stretch.start
+        if claim <= 0:
+            break
+        # One mouth does not make two voices at once.
+        taken = sum(
+            min(speech.stretches[other].stop, stretch.stop)
+            - max(speech.stretches[other].start, stretch.start)
+            for other in speech.within(stretch.start, stretch.stop)
+            if owners[other] == person
+        )
+        if owners[index] == NOBODY and showing.frames >= min(length / 2, 10) and taken < length / 2:
+            owners[index], confidence[index] = person, showing.chance
+    return owners, confidence
+
+
+def _against(showing: Showing | None, speech: Speech, row: int) -> float:
+    """The log odds that a person loses by being seen, and not seen to speak."""
+    if showing is None:
+        return 0.0
+    stretch = speech.stretches[row]
+    share = min(showing.frames / min(stretch.stop - stretch.start, 25), 1)
+    # The chance has heard the voice already, so the voice must not outweigh it a second time.
+    return share * min(4 * float(log_odds(np.array(showing.chance))), 0)

@@ -1,0 +1,60 @@
+"""Settling who is one speaker, now that voices can be set beside looks."""
+
+import numpy as np
+
+from lipline.core.aggregation.attribution import NOBODY, Attribution
+from lipline.core.aggregation.case import Case
+from lipline.core.aggregation.linking import Looks, merge_likeliest, seen_together
+from lipline.core.aggregation.voices import Voices
+from lipline.core.aggregation.weighing import Judge
+from lipline.core.arrays import Floats, Ints
+
+_SAMPLE = 40
+"""How many of a speaker's stretches stand for their voice."""
+_SURE_FRAMES = 75
+_GLIMPSE_FRAMES, _GLIMPSE_BONUS = 100, 1.5
+_LIKELY = 0.6
+
+
+def unite(case: Case, attribution: Attribution, voices: Voices, judge: Judge, wanted: int | None) -> Ints:
+    """Return a speaker for each owner. With ``wanted``, the likeliest merge until only that many speak."""
+    count = max(case.people, attribution.owners.max(initial=NOBODY) + 1)
+    by_voice, heard = _voice_odds(attribution, voices, judge, count)
+    tracks, people = [face.track for face in case.faces], np.array([face.person for face in case.faces], int)
+    seen = np.s_[: case.people, : case.people]
+    looks = Looks.of(tracks, people)
+    shown = np.bincount(people, [len(track.boxes) for track in tracks], case.people)
+    # An unseen voice has to be very like another, since it was not like enough stretch by stretch.
+    odds = by_voice - 1.0
+    odds[seen] = np.reshape(
+        [looks.affinity(looks, person) for person in range(case.people)], odds[seen].shape
+    )
+    odds[seen] += by_voice[seen].clip(-3, 2.5)
+    # A face that shows for a moment is more often an odd view of someone known than someone new.
+    odds[seen] += _GLIMPSE_BONUS * (1 - np.minimum.outer(shown, shown) / _GLIMPSE_FRAMES).clip(0)
+    odds[seen][seen_together(tracks, people)] = -np.inf
+    np.fill_diagonal(odds, -np.inf)
+    weights = heard + np.pad(shown, (0, count - case.people)) + 1
+    if wanted is None:
+        return merge_likeliest(odds, weights, _LIKELY)
+    talking = np.unique(attribution.owners[attribution.owners != NOBODY])
+    merged = merge_likeliest(odds[np.ix_(talking, talking)], weights[talking], -np.inf, down_to=wanted)
+    speakers = np.arange(count) + count
+    speakers[talking] = merged
+    return speakers
+
+
+def _voice_odds(attribution: Attribution, voices: Voices, judge: Judge, count: int) -> tuple[Floats, Floats]:
+    """Return the log odds that two owners have one voice, near 0 where either says little; and their frames."""
+    owners = attribution.owners
+    groups = {
+        owner: np.flatnonzero(owners == owner) for owner in np.unique(owners[owners != NOBODY]).tolist()
+    }
+    samples = [rows[np.argsort(-voices.frames[rows], kind="stable")[:_SAMPLE]] for rows in groups.values()]
+    rows = np.concatenate([np.zeros(0, int), *samples])
+    heard = np.bincount(owners[rows], voices.frames[rows], count).astype(float)
+    odds = np.zeros((count, count))
+    for owner, members in groups.items():
+        each = judge(voices.cues(members, attribution.confidence[members], rows))
+        odds[owner] = np.bincount(owners[rows], each * voices.frames[rows], count) / np.maximum(heard, 1)
+    return (odds + odds.T) / 2 * (np.minimum.outer(heard, heard) / _SURE_FRAMES).clip(0, 1), heard

@@ -1,0 +1,94 @@
+"""Comparing the voice of a stretch with that of a group of stretches."""
+
+import numpy as np
+
+from lipline.core.aggregation.stretches import Speech
+from lipline.core.arrays import Floats, Ints
+from lipline.core.audio.voice import CEPSTRA, LOUDNESS, PITCH
+
+CUES = 12
+_PRIOR_FRAMES = 60
+"""A group's spread is pulled towards the recording's usual one, as if by this many frames."""
+
+
+class Voices:
+    """Each stretch as a Gaussian over cepstra and a pitch, kept as sums so that groups are quick to form."""
+
+    def __init__(self, speech: Speech, descriptors: Floats) -> None:
+        count = len(speech.stretches)
+        self.frames = np.zeros(count)
+        self._sums, self._squares = np.zeros((count, CEPSTRA)), np.zeros((count, CEPSTRA, CEPSTRA))
+        self._pitched, self._pitches = np.zeros(count), np.zeros(count)
+        for index, stretch in enumerate(speech.stretches):
+            rows = descriptors[stretch.start : stretch.stop][speech.voices[stretch.start : stretch.stop] == 1]
+            # The pauses between words hold the room, not the voice.
+            rows = rows[rows[:, LOUDNESS] > rows[:, LOUDNESS].max(initial=-99) - 2.8].astype(np.float64)
+            cepstra, pitches = rows[:, LOUDNESS + 1 : PITCH], np.sort(rows[rows[:, PITCH] > 0, PITCH])
+            self.frames[index], self._pitched[index] = len(rows), len(pitches)
+            self._sums[index], self._squares[index] = cepstra.sum(axis=0), cepstra.T @ cepstra
+            self._pitches[index] = pitches[len(pitches) // 2] if len(pitches) else 0
+        counts = np.maximum(self.frames, 1e-6)[:, None]
+        spreads = self._squares - self._sums[:, :, None] * (self._sums / counts)[:, None]
+        # In these units the spread within a stretch is, on average, 1 in every direction.
+        usual = (spreads.sum(axis=0) + 5 * np.eye(CEPSTRA)) / (self.frames.sum() + 5)
+        whitening = np.linalg.inv(np.linalg.cholesky(usual))
+        self._sums, self._squares = self._sums @ whitening.T, whitening @ self._squares @ whitening.T
+        self._means = self._sums / counts
+        self._spreads = (whitening @ spreads @ whitening.T / counts[:, None]).reshape(count, CEPSTRA**2)
+        self._centre = self._sums.sum(axis=0) / max(self.frames.sum(), 1)
+        self._kin = speech.kin
+
+    def cues(self, members: Ints, shares: Floats, rows: Ints) -> Floats:
+        """Return shape (rows, CUES): how these stretches compare with a group.
+
+        The group holds the given share of each of its members. A member is compared with the others.
+        """
+        share_of = dict(zip(members.tolist(), shares.tolist(), strict=True))
+        own = np.array([share_of.get(row, 0.0) for row in rows.tolist()])
+        inside = np.flatnonzero(own)
+        # One version of the group for outsiders, then one without each of the rows that are in it.
+        version = np.zeros(len(rows), int)
+        version[inside] = 1 + np.arange(len(inside))
+
+        def total(values: Floats) -> Floats:
+            whole = np.tensordot(shares, values[members], 1)
+            return np.concatenate([whole[None], whole - (own[inside] * values[rows[inside]].T).T])
+
+        frames, pitched = total(self.frames).clip(1e-6), total(self._pitched).clip(1e-6)
+        means = total(self._sums) / frames[:, None]
+        scatter = total(self._squares) - frames[:, None, None] * means[:, :, None] * means[:, None]
+        spreads = (scatter + _PRIOR_FRAMES * np.eye(CEPSTRA)) / (frames + _PRIOR_FRAMES)[:, None, None]
+        precisions = np.linalg.inv(spreads)
+
+        apart = self._means[rows] - means[version]
+        distance = ((apart @ precisions[0]) * apart).sum(axis=1)
+        distance[inside] = np.einsum("ni,nij,nj->n", apart[inside], precisions[1:], apart[inside])
+        gains = (np.eye(CEPSTRA) - precisions).reshape(len(frames), -1)
+        shape = self._spreads[rows] @ gains[0]
+        shape[inside] = (self._spreads[rows[inside]] * gains[1:]).sum(axis=1)
+        shape -= np.linalg.slogdet(spreads)[1][version]
+        pitch = np.abs(self._pitches[rows] - (total(self._pitched * self._pitches) / pitched)[version])
+        pitch_weight = np.minimum(np.minimum(self._pitched[rows], pitched[version]) / 15, 1)
+        weight = np.minimum(np.minimum(self.frames[rows], frames[version]) / 30, 1)
+        unusual = ((self._means[rows] - self._centre) ** 2).sum(axis=1)
+
+        alike, unlike = np.zeros((2, len(self.frames)))
+        for member, share in share_of.items():
+            for other, likeness in self._kin[member].items():
+                (alike if likeness > 0 else unlike)[other] += share * abs(likeness)
+        return np.column_stack(
+            [
+                weight * (np.log(distance + 0.3) - 1.5),
+                weight * (np.log((apart**2).sum(axis=1) + 0.3) - 1.5),
+                weight * np.arcsinh(shape / 2),
+                weight * np.arcsinh((unusual - distance) / 2),
+                pitch_weight * (np.minimum(pitch, 3) - 1),
+                pitch_weight,
+                weight,
+                np.log1p(self.frames[rows]),
+                np.log1p(np.minimum(frames[version], 300)),
+                np.tanh(alike[rows]),
+                np.tanh(unlike[rows]),
+                (alike[rows] - unlike[rows]) / (alike[rows] + unlike[rows] + 0.3),
+            ]
+        )

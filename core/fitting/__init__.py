@@ -1,0 +1,1 @@
+"""Remaking every fitted number from footage. Needs the `fit` extra."""
