@@ -3,7 +3,8 @@
 import io
 import re
 from collections.abc import Collection, Iterator
-from typing import Any, BinaryIO, TypeAlias
+from contextlib import closing
+from typing import Any, BinaryIO, TypeAlias, cast
 
 import av
 from av.container import Flags
@@ -88,20 +89,31 @@ class _WatchedFile:
 class Container:
     """An open recording, perhaps with some of its bytes left out. Closing it leaves the file open."""
 
-    def __init__(self, file: BinaryIO, left_out: range = range(0)) -> None:
+    def __init__(
+        self,
+        file: BinaryIO,
+        *,
+        left_out: range = range(0),
+        trusts_index: bool = True,
+        may_decode: bool = True,
+    ) -> None:
         self._file = _WatchedFile(file, left_out)
         self.size = self._file.size
+        self.trusts_index = trusts_index
         if not self.size:
             raise UnreadableMediaError("the file is empty")
+        # This makes AVI follow its index. It otherwise counts packets, so damage would move all that follows.
+        options = _OPTIONS | ({"fflags": "+sortdts"} if trusts_index else {})
+        options |= {} if may_decode else {"codec_whitelist": "none"}
         try:
-            self.av = av.open(self._file, "r", options=_OPTIONS, metadata_errors="replace")
+            self.av = av.open(self._file, "r", options=options, metadata_errors="replace")
         except av.FFmpegError as error:
             self._file.raise_failure()
             file.seek(0)
             raise UnreadableMediaError(_why_unreadable(file.read(1024))) from error
         self._file.raise_failure()
         # PyAV has missing presentation times guessed, and the guesses are wrong where frames are reordered.
-        self.av.flags &= ~int(Flags.gen_pts.value)
+        self.av.flags = (Flags(self.av.flags) & ~Flags.gen_pts).value
         self.format: str = self.av.format.name.split(",")[0]
 
     def close(self) -> None:
@@ -149,10 +161,19 @@ class Container:
                     if packet.size:
                         errors = 0
                         yield packet
+                    elif packet.dts is None and packet.pts is None and packet.pos is None:
+                        break  # PyAV's end marker. Going on fails if a stream has appeared in mid-file.
                 return
             except av.FFmpegError:
                 self._file.raise_failure()
                 errors = errors + 1 if self._file.position == position else 0
+
+
+def stated_picture_size(file: BinaryIO, index: int) -> tuple[int, int]:
+    """Return the size that the container gives a stream, even one too large for a decoder to be opened."""
+    with closing(Container(file, may_decode=False)) as container:
+        stream = cast(av.VideoStream, container.av.streams[index])
+        return stream.width, stream.height
 
 
 def _why_unreadable(head: bytes) -> str:

@@ -96,7 +96,7 @@ class Decoding:
             needs[audio] = first_needed_s(sound_span)
         if not needs:
             return
-        reader = self._reader = PacketReader(self._file, needs)
+        reader = self._reader = PacketReader(self._file, needs, leader=info.video or next(iter(needs)))
         streams = reader.container.av.streams
         if video and picture_span and info.geometry and info.frame_rate:
             decoder = cast(VideoCodecContext, streams[video.index].codec_context)

@@ -38,6 +38,8 @@ class Geometry(Struct, frozen=True):
     stored_width: int
     stored_height: int
     pixel_aspect: float
+    codec_aspect: float
+    """The pixel aspect in the first frame itself, which the container may overrule."""
     transposed: bool = False
     mirrored: bool = False
     upside_down: bool = False

@@ -1,5 +1,6 @@
 """Reading packets from any point of a recording, stamped as they are when it is read from the start."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping
 from itertools import chain
@@ -11,6 +12,9 @@ from lipline.core.media.matroska import cluster_start
 
 # How far apart in time neighbouring packets of two streams may lie.
 INTERLEAVE_S = 10.0
+MARK_SPACING_S = 15.0
+# How far before a packet's stated place reading must begin, for that packet to come out whole.
+_LEAD_IN_BYTES = {"avi": 8, "mpeg": 4096}
 # A frame that has only a decoding time is shown at most this much later.
 _REORDERING_S = 0.5
 
@@ -28,39 +32,63 @@ def latest_showing_s(packet: Packet, track: Track) -> float:
 
 def stamped_packets(container: Container, indexes: Collection[int]) -> Iterator[Packet]:
     """Yield the given streams' packets; one without a decoding time follows on from the one before."""
-    is_bare = container.format in BARE_FORMATS
+    counted = set(indexes) if container.format in BARE_FORMATS else set()
+    if container.format == "mxf" and not container.trusts_index:  # Its frames' times are in the index alone.
+        counted = {stream.index for stream in container.av.streams.video}
     following = dict.fromkeys(indexes, 0)
+    positions = dict.fromkeys(indexes, 0)
     container.keep_only(indexes)
     for packet in container.packets():
         index = packet.stream_index
         if index not in following:
             continue
-        if is_bare or (packet.dts is None and packet.pts is None):
+        if container.format == "mpegts" and (position := packet.pos) is not None:
+            if position < positions[index]:  # Left over from before the streams were renumbered.
+                continue
+            positions[index] = position
+        if index in counted or (packet.dts is None and packet.pts is None):
             packet.dts = following[index]
             packet.pts = packet.dts if packet.stream.type == "audio" else None
         following[index] = (ticks_of(packet) if packet.dts is None else packet.dts) + (packet.duration or 0)
         yield packet
 
 
+def _marks_until(track: Track, time_s: float) -> int:
+    return bisect_right(track.marks, time_s, key=lambda mark: track.seconds(mark.ticks))
+
+
 def _mark_before(track: Track, time_s: float) -> Mark:
     """Return the last mark at or before a time, or else the first."""
-    marks = track.marks
-    after = bisect_right(marks, time_s, key=lambda mark: track.seconds(mark.ticks))
-    return marks[max(after - 1, 0)]
+    return track.marks[max(_marks_until(track, time_s) - 1, 0)]
+
+
+def _past_hole(sound: Track, time_s: float) -> float:
+    """Return a time or, if marks are missing there because the sound is, the time at which it returns."""
+    count = _marks_until(sound, time_s)
+    if 0 < count < len(sound.marks):
+        before_s, after_s = (sound.seconds(mark.ticks) for mark in sound.marks[count - 1 : count + 1])
+        if time_s - before_s > 2 * MARK_SPACING_S:
+            return after_s
+    return time_s
 
 
 class PacketReader:
     """The packets of some tracks, each from no later than the time at which it is needed.
 
     Seeks land late in many formats, so each is checked, and tried again further back.
-    Video starts at a key frame.
+    Video starts at a key frame. ``leader`` is the track to seek by: often only the picture is indexed.
     """
 
-    def __init__(self, file: BinaryIO, needs: Mapping[Track, float]) -> None:
+    def __init__(self, file: BinaryIO, needs: Mapping[Track, float], leader: Track) -> None:
         self._file = file
         self._tracks = {track.index: track for track in needs}
-        self._needs = {track.index: need_s for track, need_s in needs.items()}
-        self.container = Container(file)
+        self._leader = leader
+        self.container = Container(file, trusts_index=not leader.marks)
+        self._videos = {stream.index for stream in self.container.av.streams.video}
+        self._needs = {
+            track.index: need_s if track.index in self._videos else _past_hole(track, need_s)
+            for track, need_s in needs.items()
+        }
         try:
             self.packets = self._enter()
         except BaseException:
@@ -86,18 +114,16 @@ class PacketReader:
 
     def _reopen(self, left_out: range) -> None:
         self.container.close()
-        self.container = Container(self._file, left_out)
+        self.container = Container(self._file, left_out=left_out, trusts_index=not self._leader.marks)
 
     def _seek(self, margin_s: float) -> bool:
-        tracks = list(self._tracks.values())
-        if not tracks[0].marks:
-            streams = self.container.av.streams
-            leader = min(tracks, key=lambda track: streams[track.index].type != "video")
+        tracks, leader = self._tracks.values(), self._leader
+        if not leader.marks:
             target_s = min(self._needs.values()) - margin_s + leader.origin_s
             return self.container.seek_time(leader.index, int(target_s / leader.tick_s))
         position = min(_mark_before(track, self._needs[track.index] - margin_s).position for track in tracks)
         if self.container.format != "matroska":
-            return self.container.seek_byte(position)
+            return self.container.seek_byte(max(position - _LEAD_IN_BYTES.get(self.container.format, 0), 0))
         # FFmpeg cannot be moved by bytes in Matroska, so it is shown a file whose first cluster is ours.
         first = min(track.marks[0].position for track in tracks)
         self._reopen(range(cluster_start(self._file, first), cluster_start(self._file, position)))
@@ -126,28 +152,37 @@ class PacketReader:
 
     def _checked_head(self, packets: Iterator[Packet]) -> list[Packet] | None:
         """Read until every track has begun. Return what was read, or None if one began too late."""
-        awaited = {index: s for index, s in self._needs.items() if s > self._tracks[index].start_s}
-        is_video = {index: self.container.av.streams[index].type == "video" for index in self._tracks}
-        # A track whose start is needed must not have begun before the point of entry.
-        awaited |= {
-            index: track.start_s + _REORDERING_S * is_video[index]
-            for index, track in self._tracks.items()
-            if index not in awaited and track.start_s < max(self._needs.values()) + INTERLEAVE_S
+        due = {
+            index: max(need_s, self._tracks[index].start_s + _REORDERING_S * (index in self._videos))
+            for index, need_s in self._needs.items()
+        }
+        # A track that only begins well after the point of entry cannot have been missed.
+        horizon_s = min(due.values()) + INTERLEAVE_S
+        awaited = {
+            index: due_s
+            for index, due_s in due.items()
+            if (self._tracks[index].start_s if index in self._videos else due_s) < horizon_s
         }
         head: list[Packet] = []
-        landed_s = float("inf")
+        landed_s = math.inf
         for packet in packets:
             index = packet.stream_index
-            track = self._tracks[index]
+            track, is_video = self._tracks[index], index in self._videos
             time_s = track.seconds(ticks_of(packet))
             landed_s = min(landed_s, time_s)
             head.append(packet)
-            if index in awaited and (packet.is_keyframe or not is_video[index]):
-                if (latest_showing_s(packet, track) if is_video[index] else time_s) > awaited[index] + 1e-6:
-                    break
-                del awaited[index]
-            if not awaited or time_s > max(self._needs.values()) + INTERLEAVE_S:
+            if index in awaited and (packet.is_keyframe or not is_video):
+                if (latest_showing_s(packet, track) if is_video else time_s) <= awaited[index] + 1e-6:
+                    del awaited[index]
+                elif is_video or not self._is_hole(index, landed_s):
+                    return None
+            if all(self._is_hole(index, landed_s) for index in awaited):
+                return head
+            if time_s > max(awaited.values()) + INTERLEAVE_S:
                 break
-        # Sound that does not turn up although we came in well ahead of it has a hole here.
-        is_whole = all(not is_video[index] and landed_s < s - INTERLEAVE_S for index, s in awaited.items())
-        return head if is_whole else None
+        return None
+
+    def _is_hole(self, index: int, landed_s: float) -> bool:
+        """Tell whether we came in so far ahead that sound which has not turned up cannot have been missed."""
+        is_unmarked_sound = index not in self._videos and not self._tracks[index].marks
+        return is_unmarked_sound and landed_s < self._needs[index] - INTERLEAVE_S

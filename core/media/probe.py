@@ -3,7 +3,7 @@
 import math
 from contextlib import closing
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import av
 import numpy as np
@@ -12,16 +12,17 @@ from msgspec.structs import replace
 
 from lipline.core.errors import UnreadableMediaError
 from lipline.core.media import limits, streams
-from lipline.core.media.container import INDEXED_FORMATS, Container
+from lipline.core.media.container import INDEXED_FORMATS, Container, stated_picture_size
 from lipline.core.media.decoding import Decoding
-from lipline.core.media.info import Geometry, MediaInfo, Track
+from lipline.core.media.info import MediaInfo, Track
 from lipline.core.media.mixing import is_steady
 from lipline.core.media.packets import stamped_packets, ticks_of
 from lipline.core.media.survey import measure_ends, survey
-from lipline.core.media.video import frame_ticks, prepare_decoder
+from lipline.core.media.video import prepare_decoder
 from lipline.core.span import SAMPLE_RATE, Span
 
 _MOST_PACKETS_TO_FIRST_FRAME = 3000
+_NOTHING_DECODABLE = "the file holds no picture or sound that can be decoded"
 _CUT_OFF_S = 0.5
 _LISTENING_PLACES = (0.5, 0.25, 0.75, 0.1, 0.9)
 _LISTENING_MS = 3000
@@ -38,51 +39,33 @@ def probe(file: BinaryIO, *, audio_track: int | None = None) -> MediaInfo:
         audios = streams.rank_audio(container, audio_track)
         chosen: list[Stream] = [video, *audios] if video else [*audios]
         if not chosen:
-            raise UnreadableMediaError("the file holds no picture or sound that can be decoded")
+            raise UnreadableMediaError(_NOTHING_DECODABLE)
         declared_s = streams.declared_end_s(container, chosen)
-        _check_limits(container, video, audios, declared_s)
-        tracks = [_track(container, stream) for stream in chosen]
-        audio_indexes = [stream.index for stream in container.av.streams.audio]
-        info = MediaInfo(
-            0,
-            timecode=streams.timecode(container),
-            audio_tracks=len(audio_indexes),
-            container=container.format,
-        )
-        if video:
-            tracks[0], geometry = _first_frame(container, video, tracks[0])
-            if geometry:
-                width, height = geometry.upright_size
-                rate = streams.frame_rate(container, video).as_integer_ratio()
-                info = replace(info, width=width, height=height, rate=rate, geometry=geometry)
         promised_s = streams.promised_end_s(file, container, chosen)
+        limits.check_duration(promised_s)
+        for audio in audios:
+            limits.check_sound(audio.layout.nb_channels, audio.sample_rate)
+        numbers = {stream.index: number for number, stream in enumerate(container.av.streams.audio, 1)}
+        info = MediaInfo(
+            0, timecode=streams.timecode(container), audio_tracks=len(numbers), container=container.format
+        )
+        tracks = [_track(container, stream) for stream in chosen]
+        if video:
+            info = _with_picture(info, file, container, tracks[0])
         is_indexed = container.format in INDEXED_FORMATS and declared_s > 0
-        measured = measure_ends(container, tracks, declared_s) if is_indexed else None
+        measured = measure_ends(container, tracks, declared_s, promised_s) if is_indexed else None
     if not measured:
-        with closing(Container(file)) as container:
+        if video and info.container == "mxf":  # Without its index, its frames are timed in another way.
+            with closing(Container(file, trusts_index=False)) as container:
+                info = _with_picture(info, file, container, tracks[0])
+        with closing(Container(file, trusts_index=False)) as container:
             measured = survey(container, tracks)
-    if video:
-        picture, *measured = measured
-        info = replace(info, video=picture if info.geometry else None)
-    sounds = [track for track in measured if track.end_s > 0]
+    if info.video:
+        info = replace(info, video=replace(measured[0], delay_s=info.video.delay_s))
+    sounds = [track for track in measured if track.index in numbers and track.end_s > 0]
     info = _with_duration(info, sounds, promised_s)
-    if not sounds:
-        return info
-    options = [
-        replace(info, audio=track, audio_track=audio_indexes.index(track.index) + 1) for track in sounds
-    ]
+    options = [replace(info, audio=track, audio_track=numbers[track.index]) for track in sounds] or [info]
     return options[0] if len(options) == 1 else next((o for o in options if _is_alive(file, o)), options[0])
-
-
-def _check_limits(
-    container: Container, video: av.VideoStream | None, audios: list[av.AudioStream], declared_s: float
-) -> None:
-    if container.format in ("mov", "matroska", "mxf"):  # Elsewhere the stated length may be a wild guess.
-        limits.check_duration(declared_s)
-    if video:
-        limits.check_picture(video.width, video.height)
-    for audio in audios:
-        limits.check_sound(audio.layout.nb_channels, audio.sample_rate)
 
 
 def _track(container: Container, stream: Stream) -> Track:
@@ -90,12 +73,18 @@ def _track(container: Container, stream: Stream) -> Track:
     return track if stream.start_time is None else replace(track, start_s=track.seconds(stream.start_time))
 
 
-def _first_frame(container: Container, stream: av.VideoStream, track: Track) -> tuple[Track, Geometry | None]:
-    """Decode a frame, which alone tells the picture's true size and orientation."""
+def _with_picture(info: MediaInfo, file: BinaryIO, container: Container, track: Track) -> MediaInfo:
+    """Add what the first frame tells, since only a frame has the true size and orientation."""
+    stream = cast(av.VideoStream, container.av.streams[track.index])
+    # A decoder that refuses a size also forgets it.
+    limits.check_picture(
+        *((stream.width, stream.height) if stream.width else stated_picture_size(file, track.index))
+    )
     decoder = prepare_decoder(stream.codec_context)
-    packets = islice(stamped_packets(container, [stream.index]), _MOST_PACKETS_TO_FIRST_FRAME)
     key_ticks = None
-    for packet in chain(packets, [None]):
+    for packet in chain(
+        islice(stamped_packets(container, [track.index]), _MOST_PACKETS_TO_FIRST_FRAME), [None]
+    ):
         if key_ticks is None and packet is not None and packet.is_keyframe:
             key_ticks = ticks_of(packet)
         try:
@@ -103,19 +92,20 @@ def _first_frame(container: Container, stream: av.VideoStream, track: Track) -> 
         except av.FFmpegError:
             continue
         for frame in frames:
-            if frame.pts is None and key_ticks is not None and packet is not None:
-                # Where only decoding times are stored, every frame leaves the decoder this late.
-                delay_s = ((frame_ticks(frame) or 0) - key_ticks) * track.tick_s
-                track = replace(track, delay_s=delay_s)
-            return track, streams.geometry(stream, frame)
-    return track, None
+            if frame.pts is None and frame.dts is not None and key_ticks is not None:
+                track = replace(track, delay_s=(frame.dts - key_ticks) * track.tick_s)
+            geometry = streams.geometry(stream, frame)
+            width, height = geometry.upright_size
+            rate = streams.frame_rate(container, stream).as_integer_ratio()
+            return replace(info, width=width, height=height, rate=rate, video=track, geometry=geometry)
+    return info
 
 
 def _with_duration(info: MediaInfo, sounds: list[Track], promised_s: float) -> MediaInfo:
     end_s = max((track.end_s for track in (info.video, *sounds) if track), default=0.0)
     if end_s <= 0:
-        raise UnreadableMediaError("the file holds no picture or sound that can be decoded")
-    limits.check_duration(max(end_s, promised_s))
+        raise UnreadableMediaError(_NOTHING_DECODABLE)
+    limits.check_duration(end_s)
     end_ms = math.ceil(round(end_s * 1000, 3))
     if promised_s > end_s + _CUT_OFF_S:
         return replace(info, duration_ms=round(promised_s * 1000), cut_off_ms=end_ms)

@@ -38,7 +38,7 @@ class Shaper:
         self._reformatter = VideoReformatter()
 
     def planes(self, frame: VideoFrame, pixel_aspect: float) -> Planes:
-        """Return luma, blue and red. ``pixel_aspect`` is the codec's; it counts once the size has changed."""
+        """Return luma, blue and red. ``pixel_aspect`` is the codec's, for this frame."""
         is_interlaced = frame.interlaced_frame
         width, height = self._fitted_size(frame, pixel_aspect)
         if frame.format.name not in _PLANAR:
@@ -60,7 +60,12 @@ class Shaper:
 
     def _fitted_size(self, frame: VideoFrame, pixel_aspect: float) -> tuple[int, int]:
         """Return the size at which a frame fits the picture without being stretched."""
-        if (frame.width, frame.height) == (self._geometry.stored_width, self._geometry.stored_height):
+        first = self._geometry
+        if (frame.width, frame.height, pixel_aspect) == (
+            first.stored_width,
+            first.stored_height,
+            first.codec_aspect,
+        ):
             return self._width, self._height
         widening = frame.width * pixel_aspect / frame.height * self._height / self._width
         if abs(widening - 1) < 0.03:

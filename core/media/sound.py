@@ -75,12 +75,17 @@ class SoundCanvas:
 
     def _decode(self, packet: "Packet | None") -> None:
         try:
+            if packet is not None and not self._decoder.is_open and self._starts_midway(packet):
+                self._decoder.decode(packet)  # Decoders cut their start-up off whatever they get first.
             frames = self._decoder.decode(packet)
         except av.FFmpegError:
             self._is_damaged = True
             return
         for frame in frames:
             self._place(frame)
+
+    def _starts_midway(self, packet: Packet) -> bool:
+        return self._track.seconds(ticks_of(packet)) > max(self._track.start_s + _RUN_UP_S, self._start_s)
 
     def _place(self, frame: av.AudioFrame) -> None:
         rate, ticks = frame.sample_rate, frame.pts
@@ -94,15 +99,15 @@ class SoundCanvas:
         if kind != self._run_kind or abs(self._run_s + self._run.samples / rate - time_s) > _MOST_SLIP_S:
             check_sound(frame.layout.nb_channels, rate)
             self._lay_run()
-            self._run_kind, self._run_s = kind, self._unrounded(time_s, frame.samples / rate)
+            self._run_kind, self._run_s = kind, self._unrounded(time_s, frame)
         frame.pts = None
         self._run.write(frame)
 
-    def _unrounded(self, time_s: float, length_s: float) -> float:
+    def _unrounded(self, time_s: float, frame: av.AudioFrame) -> float:
         """Undo the rounding of a timestamp, if it is that of a frame in an unbroken row of equal ones."""
-        first_s = self._track.start_s
-        exact_s = first_s + round((time_s - first_s) / length_s) * length_s
-        return exact_s if abs(exact_s - time_s) <= min(self._track.tick_s, 0.001) else time_s
+        length_s = frame.samples / frame.sample_rate
+        slip_s = math.remainder(time_s - self._track.start_s, length_s)
+        return time_s - slip_s if abs(slip_s) <= min(self._track.tick_s, 0.001) else time_s
 
     def _note_gap(self, until_s: float) -> None:
         if until_s - self._heard_s > (_MOST_SLIP_S if self._is_damaged else _HOLE_S):

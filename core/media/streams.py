@@ -95,7 +95,9 @@ def frame_rate(container: Container, stream: av.VideoStream) -> Fraction:
     rates = (
         Fraction(rate.numerator, rate.denominator) for rate in (average, nominal) if rate and rate < 1000
     )
-    return next(rates, Fraction(FRAME_RATE))
+    rate = next(rates, Fraction(FRAME_RATE))
+    ntsc = Fraction(round(rate) * 1000, 1001)  # Some containers can only come close to these.
+    return ntsc if abs(ntsc / rate - 1) < 1e-4 else rate
 
 
 def timecode(container: Container) -> str | None:
@@ -120,6 +122,7 @@ def geometry(stream: av.VideoStream, frame: av.VideoFrame) -> Geometry:
         frame.width,
         frame.height,
         aspect,
+        codec_aspect=float(stream.codec_context.sample_aspect_ratio or 1),
         transposed=is_turned,
         mirrored=(c if is_turned else a) < 0,
         upside_down=(b if is_turned else d) < 0,

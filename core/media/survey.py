@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from lipline.core.media.container import STREAMED_FORMATS, Container, Packet
 from lipline.core.media.info import Mark, Track
 from lipline.core.media.limits import check_duration
-from lipline.core.media.packets import INTERLEAVE_S, stamped_packets, ticks_of
+from lipline.core.media.packets import INTERLEAVE_S, MARK_SPACING_S, stamped_packets, ticks_of
 
-_MARK_SPACING_S = 15.0
 _TAIL_S = 1.0
+_SHORTFALL_S = 0.1
 # Smaller steps back are taken for jitter, or for frames stored out of order.
 _STEP_BACK_S = 0.5
 
@@ -21,32 +21,42 @@ def _end_of(packet: Packet, track: Track) -> float:
     return track.seconds(ticks_of(packet) + (packet.duration or 0))
 
 
-def measure_ends(container: Container, tracks: Sequence[Track], declared_s: float) -> list[Track] | None:
+def measure_ends(
+    container: Container, tracks: Sequence[Track], declared_s: float, promised_s: float
+) -> list[Track] | None:
     """Return the tracks with their ends, read from the file's tail; None if no index leads there."""
-    by_index = {track.index: track for track in tracks}
-    ends: dict[int, float] = {}
-    leader, margin_s = tracks[0], _TAIL_S
-    # These formats seek without their index too: by reading all that comes before, or by a guess.
-    is_on_trial = container.format in ("matroska", "avi", "mxf")
-    most_bytes = container.bytes_read + container.size // 2
-    while len(ends) < len(tracks):
-        target_s = max(declared_s - margin_s, 0.0)
-        has_landed = container.seek_time(leader.index, int((target_s + leader.origin_s) / leader.tick_s))
-        for packet in stamped_packets(container, by_index) if has_landed else ():
-            index = packet.stream_index
-            is_astray = index not in ends and not packet.is_keyframe and container.format == "mxf"
-            if is_on_trial and (is_astray or container.bytes_read > most_bytes):
-                return None
-            if not packet.is_discard:
-                ends[index] = max(ends.get(index, 0.0), _end_of(packet, by_index[index]))
-        if is_on_trial and (
-            not ends or (container.format == "mxf" and abs(max(ends.values()) - declared_s) > 0.1)
-        ):
+    target_s = declared_s - _TAIL_S
+    if container.format in ("matroska", "avi", "mxf"):
+        # These seek without their index too: by reading all that comes before, or by a guess.
+        ends = _read_ends(container, tracks, target_s, most_bytes=container.size // 2)
+        if not ends or (promised_s and abs(ends.get(tracks[0].index, 0) - promised_s) > _SHORTFALL_S):
             return None
-        if not target_s:
-            break
-        margin_s, is_on_trial = margin_s * 4, False
+    else:
+        ends = _read_ends(container, tracks, target_s)
+    while len(ends) < len(tracks) and target_s > 0:  # A track has ended early.
+        target_s = declared_s - 4 * (declared_s - target_s)
+        ends = _read_ends(container, tracks, target_s)
     return [replace(track, end_s=ends.get(track.index, 0.0)) for track in tracks] if ends else None
+
+
+def _read_ends(
+    container: Container, tracks: Sequence[Track], from_s: float, most_bytes: float = math.inf
+) -> dict[int, float]:
+    """Return by index the ends of the tracks that are met after a seek; none if that takes too many bytes."""
+    by_index = {track.index: track for track in tracks}
+    leader = tracks[0]
+    most_bytes += container.bytes_read
+    ends: dict[int, float] = {}
+    if not container.seek_time(leader.index, int((max(from_s, 0) + leader.origin_s) / leader.tick_s)):
+        return {}
+    for packet in stamped_packets(container, by_index):
+        index = packet.stream_index
+        has_guessed = container.format == "mxf" and index not in ends and not packet.is_keyframe
+        if has_guessed or container.bytes_read > most_bytes:
+            return {}
+        if not packet.is_discard:
+            ends[index] = max(ends.get(index, 0.0), _end_of(packet, by_index[index]))
+    return ends
 
 
 @dataclass
@@ -76,10 +86,14 @@ def survey(container: Container, tracks: Sequence[Track]) -> list[Track]:
             shift_s = course.shift_s
             if may_jump:
                 shift_s = _shift_for(track.seconds(ticks), position, course, list(courses.values()))
+            elif container.format == "mxf" and course.is_video:
+                # Each frame is stored beside its sound, which tells how many were lost in damage.
+                behind_s = max(each.end_s for each in courses.values()) - track.seconds(ticks) - shift_s
+                shift_s += behind_s if behind_s > _STEP_BACK_S else 0.0
             has_jumped = shift_s != course.shift_s
             course.shift_s, course.position = shift_s, position
             time_s = track.seconds(ticks) + shift_s
-            is_due = time_s >= course.marked_s + _MARK_SPACING_S
+            is_due = time_s >= course.marked_s + MARK_SPACING_S
             if has_jumped or not course.marks or (is_due and (packet.is_keyframe or not course.is_video)):
                 course.marks.append(Mark(position, packet.size, ticks + round(shift_s / track.tick_s)))
                 course.marked_s = time_s

@@ -30,13 +30,9 @@ _LONGEST_FREEZE_S = 0.1
 
 def prepare_decoder(decoder: VideoCodecContext) -> VideoCodecContext:
     decoder.thread_count = 1
-    decoder.options = {"max_pixels": str(MAX_PIXELS)}
+    # Frames that no other is predicted from go without deblocking: a tenth less work, and no error builds up.
+    decoder.options = {"max_pixels": str(MAX_PIXELS), "skip_loop_filter": "noref"}
     return decoder
-
-
-def frame_ticks(frame: av.VideoFrame) -> int | None:
-    """Return when a frame is shown. Without a time of its own, that is when it left the decoder."""
-    return frame.dts if frame.pts is None else frame.pts
 
 
 def _takeover_s(before_s: float, time_s: float) -> float:
@@ -61,7 +57,8 @@ class VideoGrid:
         self._waiting: deque[Packet] = deque()
         self._times_s: list[float] = []
         self._may_skip = decoder.name == "h264" and not geometry.interlaced
-        self._held: tuple[av.VideoFrame, float] | None = None
+        self._held: av.VideoFrame | None = None
+        self._aspects: dict[tuple[int, int], float] = {}
         self._held_s = self._damaged_s = -math.inf
         self.lost: list[tuple[float, float]] = []
         """Stretches, in seconds, whose pictures could not be decoded."""
@@ -114,14 +111,17 @@ class VideoGrid:
         except av.FFmpegError:
             self._damaged_s = self._held_s if packet is None else packet_s
             return
+        # Frames leave the decoder late, perhaps after it has moved on to another shape.
+        decoder = self._decoder
+        self._aspects[decoder.width, decoder.height] = float(decoder.sample_aspect_ratio or 1)
         for frame in frames:
-            ticks = frame_ticks(frame)
+            ticks = frame.dts if frame.pts is None else frame.pts  # Else, when it left the decoder.
             time_s = self._held_s + self._interval_s
             if ticks is not None:
                 time_s = self._track.seconds(ticks) - self._track.delay_s
             if time_s > self._held_s:
                 yield from self._show_held(_takeover_s(self._held_s, time_s))
-                self._held, self._held_s = (frame, float(self._decoder.sample_aspect_ratio or 1)), time_s
+                self._held, self._held_s = frame, time_s
 
     def _show_held(self, until_s: float) -> Iterator[Picture]:
         stop = min(math.ceil(until_s * FRAME_RATE), self._frames.stop)
@@ -132,7 +132,9 @@ class VideoGrid:
             self.lost.append((lost_s, until_s))
             shown = min(shown, math.ceil(lost_s * FRAME_RATE))
         if self._held and shown > self._next:
-            planes = self._shaper.planes(*self._held)
+            planes = self._shaper.planes(
+                self._held, self._aspects.get((self._held.width, self._held.height), 1)
+            )
             for frame in range(self._next, shown):
                 yield Picture(frame, *planes)
         self._next = max(self._next, stop)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
@@ -30,12 +31,20 @@ def example_turns(seconds=EXAMPLE_SECONDS):
     ]
 
 
-def loop_example(path, seconds=EXAMPLE_SECONDS, *, title="example"):
+@contextmanager
+def _writing(path, seekable, options=None):
+    with Path(path).open("wb") as file:
+        target = str(Path(path).absolute()) if seekable else SimpleNamespace(write=file.write, name=file.name)
+        with av.open(target, "w", container_options=options) as output:
+            yield output
+
+
+def loop_example(path, seconds=EXAMPLE_SECONDS, *, title="example", seekable=True):
     """Write the example looped or cut to a length, at once, since nothing is encoded.
 
     Files with different titles are different recordings to lipline.
     """
-    with av.open(f"file:{path}", "w") as output:
+    with _writing(path, seekable) as output:
         output.metadata["title"] = title
         with av.open(EXAMPLE) as source:
             copies = [output.add_stream_from_template(stream) for stream in source.streams]
@@ -142,15 +151,13 @@ def resave(path, form=None, clip=None, **changes):
     """Save a clip (by default the example) in a form, given whole or by its fields, and return the path."""
     form, clip = form or Form(**changes), clip or read_clip()
     seconds = form.seconds or clip.seconds
-    with Path(path).open("wb") as file:
-        target = file if form.seekable else SimpleNamespace(write=file.write, name=file.name)
-        with av.open(target, "w", container_options=form.muxer_options) as output:
-            output.metadata.update(form.metadata)
-            encoders = [_video_encoder(output, clip, form, seconds)] if form.video_codec else []
-            if form.audio_codec:
-                encoders += [_audio_encoder(output, clip, form, seconds, gains) for gains in form.wiring]
-            packets = [packet for encoder in encoders for packet in encoder]
-            output.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
+    with _writing(path, form.seekable, form.muxer_options) as output:
+        output.metadata.update(form.metadata)
+        encoders = [_video_encoder(output, clip, form, seconds)] if form.video_codec else []
+        if form.audio_codec:
+            encoders += [_audio_encoder(output, clip, form, seconds, gains) for gains in form.wiring]
+        packets = [packet for encoder in encoders for packet in encoder]
+        output.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
     return Path(path)
 
 
@@ -203,7 +210,7 @@ def _timed_pictures(clip, form, seconds):
     pictures, index, frame = clip.pictures(), -1, None
     for number in count():
         time = number / Fraction(form.rate)
-        if time >= seconds:
+        if float(time) >= seconds:
             return
         if form.variable_rate and number:
             time += rng.uniform(-0.3, 0.3) / form.rate
