@@ -5,7 +5,7 @@ The caller owns the transaction in all of these.
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, bindparam, cast, delete, func, or_, select, update
@@ -38,10 +38,9 @@ class Claim:
     run_id: int | None
     chunk_index: int | None
     failures: int
-    error: str | None
 
 
-_CLAIM = (Job.id, Job.attempt, Job.kind, Job.source_id, Job.run_id, Job.chunk_index, Job.failures, Job.error)
+_CLAIM = [getattr(Job, field.name) for field in fields(Claim)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,8 +154,8 @@ def lapsed_claims(session: Session) -> list[Claim]:
 
 def claims_on(session: Session, host: str) -> list[tuple[int, Claim]]:
     """Return each claim that a process of one machine holds, after that process's id."""
-    rows = session.execute(select(Job.pid, *_CLAIM).where(Job.state == JobState.LEASED, Job.host == host))
-    return [(pid, Claim(*claim)) for pid, *claim in rows]
+    rows = session.execute(select(*_CLAIM, Job.pid).where(Job.state == JobState.LEASED, Job.host == host))
+    return [(row.pid, Claim(*row[:-1])) for row in rows]
 
 
 def count_next(session: Session, scope: Scope, limit: int) -> Counter[str]:

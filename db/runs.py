@@ -96,7 +96,7 @@ def start(session: Session, run: Run, *, priority: int, position: int) -> None:
     session.connection().execute(insert(Job), rows or [_AGGREGATE | place])
 
 
-_AGGREGATE = {"kind": JobKind.AGGREGATE, "toolkit": ANY_TOOLKIT}
+_AGGREGATE: dict[str, object] = {"kind": JobKind.AGGREGATE, "toolkit": ANY_TOOLKIT}
 _COUNT_CHUNK = (
     update(Run)
     .where(Run.id == bindparam("run_id"))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Double, Select, case, func, or_, select
+from sqlalchemy import ColumnElement, Double, case, func, or_, select
 from sqlalchemy.orm import Session
 
 from lipline.db.database import Database
@@ -111,7 +111,7 @@ def unfinished_sources(session: Session, source_ids: Collection[int]) -> dict[in
     return {id: (run or 0, done or 0, total or 0) for id, run, done, total in rows if id in source_ids}
 
 
-def _statuses() -> Select[Any]:
+def _statuses() -> Any:
     return (
         select(
             Source.id,
@@ -165,9 +165,7 @@ class Overview:
 
 def overview(session: Session) -> Overview:
     def counts(column: Any, *which: ColumnElement[bool]) -> dict[str, int]:
-        return {
-            key: n for key, n in session.execute(select(column, func.count()).where(*which).group_by(column))
-        }
+        return dict(session.execute(select(column, func.count()).where(*which).group_by(column)).all())
 
     files = {state.value: 0 for state in State} | counts(Source.state)
     files[State.RUNNING] = session.scalar(select(func.count()).where(in_states([State.RUNNING]))) or 0

@@ -58,8 +58,8 @@ def plan(attempt: Attempt) -> Outcome:
     found = runs.Plan(stat.size, stat.stamp, content, info, count_chunks(info.duration_ms, settings))
 
     known = select(Recording.location).where(Recording.fingerprint == content)
-    if (former := attempt.read(lambda session: session.scalar(known))) not in (None, location):
-        found = replace(found, is_moved=_is_gone(cast(str, former)))
+    if (former := attempt.read(lambda session: session.scalar(known))) and former != location:
+        found = replace(found, is_moved=_is_gone(former))
     return lambda session: runs.finish_plan(session, attempt.claim, found)
 
 

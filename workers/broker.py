@@ -9,9 +9,9 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from celery import Celery
-from kombu import Connection
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
@@ -60,7 +60,7 @@ class Broker:
                 "socket_keepalive": True,
             },
         )
-        self._connection: Connection | None = None
+        self._connection: Any = None
         try:
             self.app.connection_for_write()
         except ValueError:
@@ -89,7 +89,7 @@ class Broker:
             self._connection = None
 
     @contextmanager
-    def _connected(self) -> Iterator[Connection]:
+    def _connected(self) -> Iterator[Any]:
         try:
             if self._connection is None:
                 self._connection = self.app.connection_for_write(transport_options={"max_retries": 0})

@@ -32,7 +32,7 @@ class Finding:
 
 
 def examine(paths: Sequence[str]) -> Iterator[Finding]:
-    """Check each part in turn. With no ``paths``, the first and last files of the archive stand for its media."""
+    """Check each part in turn. With no ``paths``, the archive's first and last files are tried."""
     locations = [locate(path) for path in paths]
     try:
         with closing(open_database()) as database:

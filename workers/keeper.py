@@ -2,9 +2,9 @@
 
 import logging
 import signal
-import time
 from collections.abc import Collection
 from contextlib import suppress
+from time import monotonic
 
 from sqlalchemy.orm import Session
 
@@ -41,7 +41,7 @@ class Keeper:
         self._database, self._timing = database, timing
         self._processes, self._toolkits = processes, toolkits
         self._owner = this_process()
-        self._in_touch_since = self._last_round_at = time.monotonic()
+        self._in_touch_since = self._last_round_at = monotonic()
 
     @property
     def is_settled(self) -> bool:
@@ -54,7 +54,7 @@ class Keeper:
     def make_round(self) -> None:
         """Call this every ``Timing.beat``."""
         with self._database.write() as session:
-            now = time.monotonic()
+            now = monotonic()
             self._announce(session, self._timing.lease)
             jobs.wake_postponed(session)
             local = jobs.claims_on(session, self._owner.host)

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, quote_from_bytes, unquote, unquote_to_bytes,
 
 from lipline.core.errors import InvalidInputError
 
-_URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]+)://")
+_URL = re.compile(r"^([a-zA-Z][a-zA-Z0-9+.-]+)://")
 # A password may hold an unescaped slash, and then shows only as a port that is not a number.
 _LOGIN = re.compile(r"[^/]*@|[^/\[]*:(?!\d*(?:/|$)).*@")
 # Any other parameter may be a signature or a token.
@@ -29,10 +29,8 @@ def locate(text: str, *, keep_secret: bool = False) -> str:
     """Return the location for a path or URL as it is written on this machine."""
     if text.lower().startswith("file://"):
         text = os.fsdecode(unquote_to_bytes(text[7:].removeprefix("localhost")))
-    if scheme := _URL.match(text):
-        text = scheme[0].lower() + text[scheme.end() :]
-    else:
-        text = os.path.abspath(text)  # noqa: PTH100 - Resolving links would change the file's name.
+    # Links are not resolved, as that would change the file's name.
+    text = _URL.sub(lambda scheme: scheme[0].lower(), text) if is_url(text) else os.path.abspath(text)  # noqa: PTH100
     location = _moved(text, [(here, stored) for stored, here in roots()])
     if is_url(location):
         stripped = _without_secret(location)
@@ -81,7 +79,7 @@ def _parse_roots(setting: str) -> list[tuple[str, str]]:
         stored, _, here = (part.strip() for part in entry.partition("="))
         if not stored or not (is_url(here) or os.path.isabs(here)):  # noqa: PTH117
             raise InvalidInputError(  # The entry is not quoted, as it may hold a password.
-                f"entry {number} of LIPLINE_ROOTS is not STORED=HERE with a full path, such as /archive=/mnt/nas"
+                f"entry {number} of LIPLINE_ROOTS is not STORED=HERE, such as /archive=/mnt/nas"
             )
         pairs.append((stored.rstrip("/"), here.rstrip("/")))
     return pairs

@@ -104,7 +104,7 @@ def _no_ranges() -> LiplineError:
 
 
 def _explain(error: BaseException) -> LiplineError:
-    # fsspec reports whatever goes wrong in a look-up over HTTP as a missing file, with the truth as its cause.
+    # fsspec reports any failed look-up over HTTP as a missing file, with the truth as its cause.
     cause = error.__cause__ or error
     kinds = {kind.__name__ for found in (error, cause) for kind in type(found).__mro__}
     response = getattr(cause, "response", None) or {}

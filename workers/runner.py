@@ -1,4 +1,4 @@
-"""Taking jobs from the ledger and seeing each to its end. Celery, ``run`` and ``submit`` all work through this."""
+"""Taking jobs from the ledger and seeing each to its end. Celery and the local pool share this."""
 
 import logging
 import time

@@ -42,7 +42,7 @@ class Given:
         for label in filter(None, (self.labels.external_id, *self.labels.tags)):
             if len(label) > MAX_LABEL_CHARACTERS or not label.isprintable():
                 raise InvalidInputError(
-                    f"an id or tag may have up to {MAX_LABEL_CHARACTERS} printable characters, got {label[:40]!r}"
+                    f"an id or tag must be up to {MAX_LABEL_CHARACTERS} printable characters: {label[:40]!r}"
                 )
 
 

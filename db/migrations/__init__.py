@@ -5,6 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, inspect, text
 
 from lipline.db.errors import DatabaseError
+from lipline.db.models import Base
 from lipline.db.sql import Lock, take_lock
 
 FOLDER = Path(__file__).parent
@@ -27,10 +28,19 @@ def bring_up_to_date(engine: Engine) -> None:
         connection.detach()
         take_lock(connection, Lock.MIGRATING)
         if not _is_current(connection):
+            _refuse_foreign_tables(connection)
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
             command.upgrade(config, "head")
         connection.commit()
+
+
+def _refuse_foreign_tables(connection: Connection) -> None:
+    tables = inspect(connection).get_table_names()
+    if VERSION_TABLE not in tables and (taken := sorted(Base.metadata.tables.keys() & set(tables))):
+        raise DatabaseError(
+            f"another program has a table called {taken[0]} here: give lipline its own database"
+        )
 
 
 def _is_current(connection: Connection) -> bool:

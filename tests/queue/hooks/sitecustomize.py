@@ -1,0 +1,61 @@
+"""Loaded by the processes that tests start, to make faults strike at a chosen moment.
+
+``TEST_FAULTS`` holds JSON: ``signals``, a folder through which the test and the process talk; ``spoil``, a
+fault for each file name; ``twice``, to send every message twice; ``elsewhere``, to pass for another machine.
+"""
+
+import ctypes
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+from lipline.db.models import Source
+from lipline.workers import bodies, processes
+
+faults = json.loads(os.environ["TEST_FAULTS"])
+signals = Path(faults["signals"])
+analyse = bodies.BODIES["analyse"]
+
+SPOILERS = {
+    "crash": lambda: os.kill(os.getpid(), signal.SIGKILL),
+    "hang": lambda: time.sleep(3600),
+    "hang with the GIL": lambda: ctypes.PyDLL(None).sleep(3600),
+    "bug": lambda: 1 / 0,
+}
+
+
+def meddled(attempt):
+    claim = attempt.claim
+    name = attempt.read(lambda session: session.query(Source.name).filter_by(run_id=claim.run_id).first())
+    if name and (spoiler := faults.get("spoil", {}).get(name[0])):
+        with (signals / f"spoilt-{name[0]}").open("a") as log:
+            log.write("x")
+        SPOILERS[spoiler]()
+    outcome = analyse(attempt)
+    with (signals / "analysed").open("a") as log:
+        print(claim.chunk_index, file=log)
+    if (hold := signals / f"hold-{claim.chunk_index}").exists():
+        (signals / f"held-{claim.chunk_index}-{os.getpid()}").touch()
+        while hold.exists():
+            time.sleep(0.02)
+    return outcome
+
+
+bodies.BODIES["analyse"] = meddled
+
+if faults.get("elsewhere"):
+    host = f"machine-{os.getpid()}"
+    processes.this_host = lambda: host
+
+if faults.get("twice"):
+    from kombu.transport.redis import Channel
+
+    put = Channel._put
+
+    def put_twice(*args, **kwargs):
+        put(*args, **kwargs)
+        put(*args, **kwargs)
+
+    Channel._put = put_twice
