@@ -113,7 +113,7 @@ class Container:
             raise UnreadableMediaError(_why_unreadable(file.read(1024))) from error
         self._file.raise_failure()
         # PyAV has missing presentation times guessed, and the guesses are wrong where frames are reordered.
-        self.av.flags = (Flags(self.av.flags) & ~Flags.gen_pts).value
+        self.av.flags &= ~cast(int, Flags.gen_pts.value)
         self.format: str = self.av.format.name.split(",")[0]
 
     def close(self) -> None:
