@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import Any
 
 from sqlalchemy import ColumnElement, and_, func, select
 from sqlalchemy.orm import Session
@@ -42,24 +43,28 @@ def find_recording(session: Session, text: str) -> int:
 
 def find_file(session: Session, text: str) -> tuple[int, str]:
     """Return the recording that ``text`` means, and the name of the file that it was found by."""
+    sources = _sources(session, text)
+    known = {source.recording_id: source for source in sources if source.recording_id is not None}
+    if not known:
+        raise no_timeline(sources[-1].name, sources[-1].state, sources[-1].error)
+    if len(known) > 1:
+        choices = [f"id:{source.id} ({source.location})" for source in known.values()]
+        raise InvalidInputError(f"{text!r} fits {len(known)} recordings; choose {_one_of(choices)}")
+    [(recording_id, source)] = known.items()
+    return recording_id, source.name
+
+
+def find_sources(session: Session, text: str) -> list[int]:
+    """Return the ids of the files that ``text`` means, planned or not."""
+    return [source.id for source in _sources(session, text)]
+
+
+def _sources(session: Session, text: str) -> Sequence[Any]:
+    query = select(Source.id, Source.recording_id, Source.name, Source.location, Source.state, Source.error)
     for condition in _file_conditions(session, text):
-        sources = session.execute(
-            select(Source.id, Source.recording_id, Source.name, Source.location, Source.state, Source.error)
-            .where(condition)
-            .order_by(Source.id)
-        ).all()
-        if known := {source.recording_id: source for source in sources if source.recording_id is not None}:
-            if len(known) > 1:
-                choices = [f"id:{source.id} ({source.location})" for source in known.values()]
-                raise InvalidInputError(f"{text!r} fits {len(known)} recordings; choose {_one_of(choices)}")
-            [(recording_id, source)] = known.items()
-            return recording_id, source.name
-        if sources:
-            raise no_timeline(sources[-1].name, sources[-1].state, sources[-1].error)
-    by_id = session.execute(select(Recording.id, Recording.name).filter_by(id=id_in(text))).first()
-    if by_id is None:
-        raise NotFoundError(f"no recording has the name, path or id {text!r}; `lipline status` lists them")
-    return by_id.id, by_id.name
+        if sources := session.execute(query.where(condition).order_by(Source.id)).all():
+            return sources
+    raise NotFoundError(f"no recording has the name, path or id {text!r}; `lipline status` lists them")
 
 
 def no_timeline(name: str, state: str, error: str | None) -> NotFoundError:
@@ -70,6 +75,7 @@ def _file_conditions(session: Session, text: str) -> Iterator[ColumnElement[bool
     """Yield ever looser readings of ``text``. The early ones use indexes."""
     if (number := id_in(text)) and text.startswith("id:"):
         yield Source.id == number
+        yield Source.recording_id == number
         return
     text = text.replace("\0", "").encode(errors="replace").decode()
     yield Source.location.in_([text, os.path.abspath(text), os.path.realpath(text)])  # noqa: PTH100
@@ -83,7 +89,9 @@ def _file_conditions(session: Session, text: str) -> Iterator[ColumnElement[bool
         if stems := [source.id for source in names if PurePath(source.name).stem == text]:
             break
     yield Source.id.in_([*stems, *filter(None, [number])]) | (Source.external_id == text)
-    if not number:
+    if number:
+        yield Source.recording_id == number
+    else:
         yield func.lower(Source.name) == func.lower(text)
         yield Source.location.endswith(f"/{text}", autoescape=True)
 

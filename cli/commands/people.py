@@ -21,15 +21,16 @@ def people(search: str | None, named: bool | None, limit: int | None, **options:
     Example: lipline people --unnamed --limit 20
     """
     from lipline.cli.listing import Listing
-    from lipline.cli.roster import PERSON_COLUMNS, PERSON_TABLE, person_rows
-    from lipline.db.archive.people import rank_people
+    from lipline.cli.roster import PERSON_TABLE
+    from lipline.core.formats.rows import PERSON_COLUMNS, person_row
+    from lipline.db.archive.people import rank_people, stream_people
     from lipline.db.database import open_database
 
     database = open_database()
     with database.read() as session:
         ranked = rank_people(session, search=search, named=named, limit=limit)
     Listing(**options).write(
-        person_rows(database, ranked), PERSON_COLUMNS, PERSON_TABLE, empty="Nobody fits."
+        map(person_row, stream_people(database, ranked)), PERSON_COLUMNS, PERSON_TABLE, empty="Nobody fits."
     )
 
 
@@ -46,9 +47,10 @@ def find(photo: Path, limit: int, min_similarity: float | None, **options: Any) 
     Example: lipline find portrait.jpg
     """
     from lipline.cli.listing import Listing, number_column, text_column
-    from lipline.cli.roster import PERSON_COLUMNS, PERSON_TABLE, person_row
+    from lipline.cli.roster import PERSON_TABLE
     from lipline.core.archive.names import counted
     from lipline.core.archive.photos import read_photo
+    from lipline.core.formats.rows import PERSON_COLUMNS, person_row
     from lipline.db.archive.faces import count_unsearchable, find_face
     from lipline.db.database import open_database
 

@@ -85,11 +85,19 @@ def match_anchors(timeline: Timeline, anchors: Sequence[Anchor], owners: Sequenc
     }
     found = set(appearances.values())
     voices = {index: anchor.cover for index, anchor in enumerate(anchors) if index not in found}
-    for number, spans in _clear_speech(timeline).items():
-        if number not in speakers:
-            fitting = (index for index in voices if not (anchors[index].sightings and screen_ms[number]))
-            share = Counter({index: voices[index].overlap_ms(*spans) for index in fitting})
-            if (winner := _majority(share, sum(span.length_ms for span in spans), owners)) is not None:
+    speech = _clear_speech(timeline)
+    talk_ms = Counter({number: sum(span.length_ms for span in spans) for number, spans in speech.items()})
+    for number, whole_ms in talk_ms.most_common():
+        if number in speakers:
+            continue
+        fitting = (index for index in voices if not (anchors[index].sightings and screen_ms[number]))
+        share = Counter({index: voices[index].overlap_ms(*speech[number]) for index in fitting})
+        if (winner := _majority(share, whole_ms, owners)) is not None:
+            # Whoever only talks over the anchor's speaker lies within the anchor too, and is someone else.
+            theirs = Cover(
+                turn.span for turn in timeline.turns if turn.speaker and speakers.get(turn.speaker) == winner
+            )
+            if 2 * theirs.overlap_ms(*speech[number]) < whole_ms:
                 speakers[number] = winner
     return Match(speakers, appearances)
 

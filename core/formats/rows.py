@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lipline.core.archive.records import AppearanceRecord, SpeakerRecord, Timed, TurnRecord
+from lipline.core.archive.records import AppearanceRecord, PersonRecord, SpeakerRecord, Timed, TurnRecord
 from lipline.core.formats.clock import source_timecode
 
 Cells = dict[str, Any]
@@ -12,6 +12,7 @@ _TIMED = (*_OWNER, "start_s", "end_s", "length_s", "start_timecode", "end_timeco
 TURN_COLUMNS = (*_TIMED, "confidence", "basis", "corrected")
 APPEARANCE_COLUMNS = (*_TIMED, "talk_s", "offset_ms")
 SPEAKER_COLUMNS = (*_OWNER, "talk_s", "screen_s", "turns", "overlap_s", "offset_ms")
+PERSON_COLUMNS = ("id", "name", "talk_s", "screen_s", "recordings", "speakers")
 
 
 def turn_row(turn: TurnRecord) -> Cells:
@@ -36,3 +37,17 @@ def _timed(record: Timed) -> tuple[object, ...]:
     timecode = source_timecode(record.timecode, record.frame_rate)
     labels = (timecode.at(start_ms), timecode.at(end_ms)) if timecode else (None, None)
     return (*_owner(record), start_ms / 1000, end_ms / 1000, (end_ms - start_ms) / 1000, *labels)
+
+
+def person_row(person: PersonRecord) -> Cells:
+    speakers = [
+        {
+            "recording": one.recording,
+            "recording_id": one.recording_id,
+            "speaker": one.speaker,
+            "talk_s": one.talk_ms / 1000,
+        }
+        for one in person.speakers
+    ]
+    cells = (person.id, person.name, person.talk_ms / 1000, person.screen_ms / 1000, len(speakers), speakers)
+    return dict(zip(PERSON_COLUMNS, cells, strict=True))

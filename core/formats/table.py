@@ -52,7 +52,10 @@ def read_table(
         opening = list(islice(file, _LINES_SEARCHED_FOR_HEADER))
         header_line, separator, columns = _find_header(path, opening, required, aliases or {})
         reader = csv.reader(
-            chain(opening[header_line:], file), delimiter=separator, skipinitialspace=True, strict=True
+            chain(opening[header_line:], file),
+            delimiter=separator,
+            skipinitialspace=len(columns) > 1,
+            strict=True,
         )
         place = f"{path}, line {header_line + 1}"
         try:

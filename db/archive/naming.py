@@ -49,7 +49,9 @@ def give_names(change: Change, names: Mapping[SpeakerRef, str]) -> int:
     changed = 0
     for person_id, given in by_person.items():
         former = change.name_of(person_id)
-        new = {speaker: name for speaker, name in given.items() if name != former}
+        # Another spelling of the name is a change only if no row keeps the present one.
+        kept = name_key(former) if former and former in given.values() else None
+        new = {speaker: name for speaker, name in given.items() if name_key(name) != kept}
         changed += len(new)
         if new and len(set(map(name_key, given.values()))) == 1 and _stand_for_person(change, list(given)):
             whole[person_id] = next(iter(new.values()))

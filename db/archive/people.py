@@ -1,7 +1,7 @@
 """Listing people."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -10,8 +10,11 @@ from lipline.core.archive.names import name_key
 from lipline.core.archive.records import PersonRecord
 from lipline.db.archive.queries import Filter, list_speakers
 from lipline.db.archive.tables import Person, SpeakerRow
+from lipline.db.database import Database
 from lipline.db.lookup import NotFoundError
 from lipline.db.sql import among
+
+_PEOPLE_AT_ONCE = 500
 
 
 def rank_people(
@@ -67,3 +70,11 @@ def read_person(session: Session, person_id: int) -> PersonRecord:
     for person in read_people(session, [person_id]):
         return person
     raise NotFoundError(f"nobody has the id {person_id}")
+
+
+def stream_people(database: Database, person_ids: Sequence[int]) -> Iterator[PersonRecord]:
+    """Yield what ``read_people`` returns, in short transactions."""
+    for first in range(0, len(person_ids), _PEOPLE_AT_ONCE):
+        with database.read() as session:
+            people = read_people(session, person_ids[first : first + _PEOPLE_AT_ONCE])
+        yield from people
