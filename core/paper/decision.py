@@ -10,6 +10,9 @@ from lipline.core.paper.options import PaperOptions, ScoreAt
 from lipline.core.results import WindowScore
 from lipline.core.span import Span
 
+# On the footage used for fitting, no mouth that an early stop left below this share of the lead caught up.
+_CLOSE = 0.8
+
 
 def normalised_difference(cross_mi: Mapping[int, float], track: int) -> float | None:
     """Eqs. 26 and 27, signed as in Table III: ``track``'s lead over the best other mouth, from -1 to 1.
@@ -28,13 +31,25 @@ def winners(scores: Sequence[WindowScore]) -> list[int]:
 
     That is one track, or one on each side of a cut. Without information, nobody speaks.
     """
+    return [track for track, field in _fields(scores).items() if next(iter(field)) == track and field[track]]
+
+
+def contenders(scores: Sequence[WindowScore]) -> set[int]:
+    """Return the tracks between which a longer search could still change the decision."""
+    close: set[int] = set()
+    for field in _fields(scores).values():
+        near = [track for track, bits in field.items() if bits > _CLOSE * max(field.values())]
+        if len(near) > 1:
+            close.update(near)
+    return close
+
+
+def _fields(scores: Sequence[WindowScore]) -> dict[int, dict[int, float]]:
+    """Return, for each track, the largest MI of each mouth that it competes with, in falling order."""
     rows = {score.track: score.cross_mi or {score.track: score.mi} for score in scores}
     best = {track: max(row.get(track, 0.0) for row in rows.values()) for track in rows}
-    return [
-        track
-        for track, row in rows.items()
-        if best[track] > 0 and track == max(sorted(row), key=lambda other: best.get(other, 0.0))
-    ]
+    ranking = sorted(best, key=lambda track: (-best[track], track))
+    return {track: {other: best[other] for other in ranking if other in row} for track, row in rows.items()}
 
 
 def scored_frame(window: Span, score_at: ScoreAt) -> int:

@@ -36,6 +36,8 @@ def frame_densities(feature: Floats, limits: tuple[float, float] | None = None) 
     """
     if feature.ndim not in (1, 2) or not feature.size or not np.isfinite(feature).all():
         raise InvalidInputError(f"a feature is finite, of shape (T,) or (T, pixels), got {feature.shape}")
+    if limits is not None and not limits[0] < limits[1]:
+        raise InvalidInputError(f"the lower limit must be below the upper one, got {limits}")
     low, high = (float(feature.min()), float(feature.max())) if limits is None else limits
     # The kernel works in float32, which would lose a small spread around a large mean.
     scaled = (feature.reshape(len(feature), -1) - low) / (high - low if high > low else 1)

@@ -1,7 +1,9 @@
 """The paper's measurements of a window: weights for each mouth, and every mouth's MI under them."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Collection, Mapping, Sequence
 
+import msgspec
 import numpy as np
 
 from lipline.core.arrays import Floats, Pixels
@@ -10,12 +12,12 @@ from lipline.core.faces.boxes import TrackedPicture
 from lipline.core.optimisers.randomness import random_state
 from lipline.core.optimisers.search import Optimum
 from lipline.core.paper.criteria import Pairing
-from lipline.core.paper.decision import normalised_difference
+from lipline.core.paper.decision import contenders, normalised_difference
 from lipline.core.paper.features import audio_features, video_densities, video_features
 from lipline.core.paper.information import efficiency
 from lipline.core.paper.mouths import MIN_FLOWS, MouthWatcher, SeenMouth, face_box
 from lipline.core.paper.options import PaperOptions
-from lipline.core.paper.weights import fit_weights
+from lipline.core.paper.weights import EARLY_STOPS, fit_weights
 from lipline.core.results import WindowScore
 from lipline.core.span import FRAME_MS, SAMPLE_RATE, SAMPLES_PER_FRAME, Span
 
@@ -44,14 +46,20 @@ class PaperScorer:
         """Take the next picture. It is not kept."""
         self._watcher.watch(tracked)
 
-    def score(self, sound: Floats, sound_start_ms: int) -> list[WindowScore]:
-        """Return a score for each window and face, given sound at 16 kHz that covers the windows."""
-        soundtrack = Soundtrack(sound, sound_start_ms)
-        return [
-            score
-            for window, mouths in self._watcher.finish().items()
-            for score in score_window(window, mouths, soundtrack, self._options, self._seed)
-        ]
+    def score(
+        self, sound: Floats, sound_start_ms: int, progress: Callable[[float], None] | None = None
+    ) -> list[WindowScore]:
+        """Return a score for each window and face, given sound at 16 kHz that covers the windows.
+
+        ``progress`` is told the share done before each window, and may raise to abort.
+        """
+        soundtrack, seen = Soundtrack(sound, sound_start_ms), self._watcher.finish()
+        scores = []
+        for index, (window, mouths) in enumerate(seen.items()):
+            if progress:
+                progress(index / len(seen))
+            scores += score_window(window, mouths, soundtrack, self._options, self._seed)
+        return scores
 
 
 def score_mouths(
@@ -79,35 +87,41 @@ def score_mouths(
 def score_window(
     window: Span, mouths: Mapping[int, SeenMouth], soundtrack: Soundtrack, options: PaperOptions, seed: int
 ) -> list[WindowScore]:
-    """Return each track's weights, and eqs. 24 to 27 against the mouths that are on screen with it."""
+    """Return each track's weights, and eqs. 24 to 27 against the mouths that are on screen with it.
+
+    Searches stop early, unless the options forbid it or their mouths are in a close contest.
+    """
     pairings = {track: soundtrack.pair(mouth) for track, mouth in mouths.items()}
-    optima: dict[tuple[int, ...], Optimum] = {}
-    scores = []
-    for track, pairing in pairings.items():
+
+    @functools.cache
+    def fit(tracks: tuple[int, ...], full_budget: bool) -> Optimum:
+        places = (number for track in tracks for number in mouths[track].centre)
+        own_seed = int(random_state(seed, window.start_ms, *places)[0])
+        own_options = msgspec.structs.replace(options, full_budget=full_budget)
+        return fit_weights([pairings[track] for track in tracks], own_options, own_seed)
+
+    def score(track: int, in_full: Collection[int]) -> WindowScore:
         company = _company(mouths, track)
         fitted = company if options.criterion == "delta-ecc" else (track,)
-        if fitted not in optima:
-            places = (number for other in fitted for number in mouths[other].centre)
-            own_seed = int(random_state(seed, window.start_ms, *places)[0])
-            optima[fitted] = fit_weights([pairings[other] for other in fitted], options, own_seed)
-        optimum = optima[fitted]
-        cross_mi = {
-            other: float(pairings[other].information(optimum.weights[np.newaxis])[0]) for other in company
-        }
-        scores.append(
-            WindowScore(
-                window,
-                track,
-                mi=cross_mi[track],
-                efficiency=efficiency(pairing.joint_density(optimum.weights)),
-                weights=tuple(optimum.weights.tolist()),
-                offset_ms=0,
-                evaluations=optimum.evaluations,
-                cross_mi=cross_mi,
-                difference=normalised_difference(cross_mi, track),
-            )
+        optimum = fit(fitted, any(other in in_full for other in fitted))
+        weights = optimum.weights
+        cross_mi = {other: float(pairings[other].information(weights[np.newaxis])[0]) for other in company}
+        return WindowScore(
+            window,
+            track,
+            mi=cross_mi[track],
+            efficiency=efficiency(pairings[track].joint_density(weights)),
+            weights=tuple(weights.tolist()),
+            offset_ms=0,
+            evaluations=optimum.evaluations,
+            cross_mi=cross_mi,
+            difference=normalised_difference(cross_mi, track),
         )
-    return scores
+
+    scores = [score(track, mouths if options.full_budget else ()) for track in mouths]
+    if options.full_budget or options.optimizer not in EARLY_STOPS or not (close := contenders(scores)):
+        return scores
+    return [score(track, close) for track in mouths]
 
 
 def _company(mouths: Mapping[int, SeenMouth], track: int) -> tuple[int, ...]:

@@ -61,5 +61,5 @@ def _information(criteria: list[CriterionResults]) -> Figure:
     names = [one.sequence for one in criteria]
     axes.set_xticks(places, names, rotation=60, ha="right", rotation_mode="anchor", parse_math=False)
     axes.set_ylabel("mutual information (bits)")
-    axes.legend()
+    figure.legend(loc="outside lower center", ncols=2)
     return figure
