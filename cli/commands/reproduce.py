@@ -1,5 +1,6 @@
 """Repeating the experiments of the paper that lipline grew from."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +48,7 @@ def _named_mouths(ctx: click.Context, param: click.Parameter, values: tuple[str,
     type=click.Path(file_okay=False, writable=True, path_type=Path),
     help="A folder for tables.md, results.json and the plots.",
 )
+@click.option("--force", is_flag=True, help="Replace files in --out that lipline did not write.")
 @click.option(
     "--runs",
     type=click.IntRange(2, 1000),
@@ -62,7 +64,12 @@ def _named_mouths(ctx: click.Context, param: click.Parameter, values: tuple[str,
 )
 @click.option("--seed", type=int, default=0, show_default=True, help="Another gives other random runs.")
 def reproduce(
-    paths: tuple[Path, ...], truth: Path | None, mouths: dict[str, Any], out: Path | None, **choices: Any
+    paths: tuple[Path, ...],
+    truth: Path | None,
+    mouths: dict[str, Any],
+    out: Path | None,
+    force: bool,
+    **choices: Any,
 ) -> None:
     """Repeat the experiments of Besson et al. (2005), beside the published numbers.
 
@@ -71,31 +78,29 @@ def reproduce(
 
     Example: lipline reproduce labelled/ --out report
     """
+    from lipline.cli.problems import Problems
+    from lipline.core.formats.saving import saving
     from lipline.core.media.discovery import find_recordings
     from lipline.core.paper.reproduction import experiments
     from lipline.core.paper.reproduction.footage import load_footage
 
-    footage, failed = [], False
+    footage, problems = [], Problems()
     for video in find_recordings(paths):
         try:
             footage.append(load_footage(video, truth, mouths))
         except LiplineError as error:
-            click.echo(f"{video}: {error}", err=True)
-            failed = True
+            problems.note(LiplineError(f"{video}: {error}"))
     if not footage:
-        raise click.ClickException("there is no footage to work on")
-    try:
-        if out:
-            out.mkdir(parents=True, exist_ok=True)
-        results = experiments.reproduce(footage, announce=lambda step: click.echo(step, err=True), **choices)
-        report = _markdown(results)
-        click.echo(report, nl=False)
-        if out:
-            _save(results, report, out)
-    except OSError as error:
-        raise click.ClickException(f"cannot write to {out or 'the output'}: {error.strerror}") from error
-    if failed:
-        raise click.ClickException("some recordings could not be used, and are not in these figures")
+        problems.exit()
+        raise click.ClickException(f"there are no recordings in {', '.join(map(str, paths))}")
+    results = experiments.reproduce(footage, announce=lambda step: click.echo(step, err=True), **choices)
+    report = _markdown(results)
+    click.echo(report, nl=False)
+    if out:
+        for name, content in _files(results, report):
+            with problems.noted(), saving(out / name, force=force) as draft:
+                draft.write_bytes(content)
+    problems.exit()
 
 
 def _markdown(results: "Reproduction") -> str:
@@ -117,20 +122,19 @@ def _markdown(results: "Reproduction") -> str:
     return "".join(f"{line.rstrip()}\n" for line in capture.get().splitlines())
 
 
-def _save(results: "Reproduction", report: str, out: Path) -> None:
+def _files(results: "Reproduction", report: str) -> Iterator[tuple[str, bytes]]:
     import importlib.util
 
     import msgspec
 
-    (out / "tables.md").write_text(report, encoding="utf-8")
-    (out / "results.json").write_bytes(msgspec.json.encode(results, enc_hook=lambda array: array.tolist()))
+    yield "tables.md", report.encode()
+    yield "results.json", msgspec.json.encode(results, enc_hook=lambda array: array.tolist())
     if importlib.util.find_spec("matplotlib") is None:
-        click.echo(f"Saved the tables in {out}. For the plots, install matplotlib and run again.", err=True)
+        click.echo("There are no plots, because they need matplotlib: pip install matplotlib", err=True)
         return
-    from lipline.core.paper.reproduction.plots import save_plots
+    from lipline.core.paper.reproduction.plots import draw_plots
 
-    save_plots(results, out)
-    click.echo(f"Saved the tables and plots in {out}", err=True)
+    yield from draw_plots(results)
 
 
 COMMANDS = [reproduce]

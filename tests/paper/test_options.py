@@ -20,7 +20,8 @@ def parse(*arguments):
 
 def test_the_command_line_has_the_same_defaults_and_reaches_every_option():
     assert parse() == PaperOptions()
-    typed = "--criterion Delta-ECC --optimizer gacs --full-budget --score-at last --mouth 1,2,30,40 --mouth 5,6,8,9"
+    typed = "--criterion Delta-ECC --optimizer gacs --full-budget --score-at last"
+    typed += " --mouth 1,2,30,40 --mouth 5,6,8,9"
     assert parse(*typed.split()) == PaperOptions(
         criterion="delta-ecc",
         optimizer="gacs",

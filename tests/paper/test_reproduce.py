@@ -57,9 +57,11 @@ def test_tables_and_plots_stand_beside_the_published_numbers(tmp_path):
 def test_a_wrong_truth_scores_badly_and_a_bad_file_does_not_stop_the_rest(tmp_path):
     labelled(tmp_path, swapped=True)
     (tmp_path / "empty.mp4").touch()
-    result = run(tmp_path)
+    (tmp_path / "tables.md").write_text("my notes")
+    result = run(tmp_path, "--out", tmp_path)
 
     assert result.exit_code == 1 and "empty.mp4: " in result.stderr
+    assert (tmp_path / "tables.md").read_text() == "my notes" and (tmp_path / "results.json").exists()
     assert cells(result.stdout, "The largest MI is the speaker's")[:3] == ["0", "0", "1"]
     assert cells(result.stdout, "ECC")[1].startswith("0.0%")
 

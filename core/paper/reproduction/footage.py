@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lipline.core.archive.names import printable
 from lipline.core.arrays import Ints
 from lipline.core.errors import LimitError, MissingFileError, UnreadableMediaError
 from lipline.core.faces.boxes import TrackedPicture
@@ -85,7 +86,7 @@ def load_footage(
             if len(mouth.frames) == len(span.frames) - 1
         }
         if speaker in throughout and len(throughout) > 1:
-            name = f"{video.stem} {span.start_ms / 1000:.1f}–{span.end_ms / 1000:.1f} s"
+            name = f"{printable(video.stem)} {span.start_ms / 1000:.1f}–{span.end_ms / 1000:.1f} s"
             speaking = throughout.pop(speaker)
             silent = max(throughout.values(), key=lambda pairing: pairing.video_bits)
             sequences.append(TestSequence(name, speaking, silent))

@@ -1,6 +1,7 @@
 """The paper's figures 4, 5 and 7. Needs matplotlib, from the ``plots`` extra."""
 
-from pathlib import Path
+import io
+from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -8,15 +9,17 @@ from matplotlib.figure import Figure
 from lipline.core.paper.reproduction.experiments import CriterionResults, OptimiserRuns, Reproduction
 
 
-def save_plots(results: Reproduction, folder: Path) -> None:
-    """Write weights.png, convergence.png and information.png."""
+def draw_plots(results: Reproduction) -> Iterator[tuple[str, bytes]]:
+    """Yield the names and contents of weights.png, convergence.png and information.png."""
     figures = {
         "weights": _weights(results.optimisers[0]),
         "convergence": _convergence(results.optimisers[0]),
         "information": _information(results.criteria),
     }
     for name, figure in figures.items():
-        figure.savefig(folder / f"{name}.png", dpi=130)
+        image = io.BytesIO()
+        figure.savefig(image, format="png", dpi=130)
+        yield f"{name}.png", image.getvalue()
 
 
 def _figure(title: str, width: float = 8) -> Figure:
