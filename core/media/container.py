@@ -36,6 +36,8 @@ _OPTIONS = {
     "max_pixels": str(MAX_PIXELS),
     "threads": "1",
 }
+# Before version 19, PyAV must be told not to fail on tags that are not UTF-8; since then it cannot be.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 _PLAYLIST = re.compile(
     rb"\W*(EXTM3U|ffconcat|playlist\]|file\s+\S|.*<(MPD|ASX|smil|playlist)\b)", re.I | re.S
 )
@@ -106,7 +108,7 @@ class Container:
         options = _OPTIONS | ({"fflags": "+sortdts"} if trusts_index else {})
         options |= {} if may_decode else {"codec_whitelist": "none"}
         try:
-            self.av = av.open(self._file, "r", options=options, metadata_errors="replace")
+            self.av = av.open(self._file, "r", options=options, **_ANY_TAGS)
         except av.FFmpegError as error:
             self._file.raise_failure()
             file.seek(0)
@@ -173,7 +175,7 @@ def stated_picture_size(file: BinaryIO, index: int) -> tuple[int, int]:
     """Return the size that the container gives a stream, even one too large for a decoder to be opened."""
     with closing(Container(file, may_decode=False)) as container:
         stream = cast(av.VideoStream, container.av.streams[index])
-        return stream.width, stream.height
+        return stream.codec_context.width, stream.codec_context.height
 
 
 def _why_unreadable(head: bytes) -> str:

@@ -10,9 +10,7 @@ MAX_SAMPLE_RATE = 384_000
 
 def check_duration(seconds: float) -> None:
     if seconds > MAX_HOURS * 3600:
-        raise LimitError(
-            f"the recording lasts {seconds / 3600:.1f} hours and the limit is {MAX_HOURS}; split it first"
-        )
+        raise LimitError(f"the recording lasts over {MAX_HOURS} hours, which is the limit; split it first")
 
 
 def check_picture(width: int, height: int) -> None:

@@ -44,7 +44,7 @@ def probe(file: BinaryIO, *, audio_track: int | None = None) -> MediaInfo:
         promised_s = streams.promised_end_s(file, container, chosen)
         limits.check_duration(promised_s)
         for audio in audios:
-            limits.check_sound(audio.layout.nb_channels, audio.sample_rate)
+            limits.check_sound(audio.codec_context.layout.nb_channels, audio.codec_context.sample_rate)
         numbers = {stream.index: number for number, stream in enumerate(container.av.streams.audio, 1)}
         info = MediaInfo(
             0, timecode=streams.timecode(container), audio_tracks=len(numbers), container=container.format
@@ -76,11 +76,10 @@ def _track(container: Container, stream: Stream) -> Track:
 def _with_picture(info: MediaInfo, file: BinaryIO, container: Container, track: Track) -> MediaInfo:
     """Add what the first frame tells, since only a frame has the true size and orientation."""
     stream = cast(av.VideoStream, container.av.streams[track.index])
-    # A decoder that refuses a size also forgets it.
-    limits.check_picture(
-        *((stream.width, stream.height) if stream.width else stated_picture_size(file, track.index))
-    )
     decoder = prepare_decoder(stream.codec_context)
+    # A decoder that refuses a size also forgets it.
+    size = (decoder.width, decoder.height) if decoder.width else stated_picture_size(file, track.index)
+    limits.check_picture(*size)
     key_ticks = None
     for packet in chain(
         islice(stamped_packets(container, [track.index]), _MOST_PACKETS_TO_FIRST_FRAME), [None]

@@ -40,6 +40,9 @@ class SoundCanvas:
 
     def __init__(self, decoder: AudioCodecContext, track: Track, span: Span) -> None:
         decoder.thread_count = 1
+        # Left to itself, a decoder cuts its start-up off whatever it gets first. By timestamp, that part
+        # falls before zero anyway.
+        decoder.options = {"flags2": "+skip_manual"}
         self._decoder = decoder
         self._track = track
         self._span = span
@@ -75,17 +78,13 @@ class SoundCanvas:
 
     def _decode(self, packet: "Packet | None") -> None:
         try:
-            if packet is not None and not self._decoder.is_open and self._starts_midway(packet):
-                self._decoder.decode(packet)  # Decoders cut their start-up off whatever they get first.
             frames = self._decoder.decode(packet)
         except av.FFmpegError:
             self._is_damaged = True
             return
-        for frame in frames:
-            self._place(frame)
-
-    def _starts_midway(self, packet: Packet) -> bool:
-        return self._track.seconds(ticks_of(packet)) > max(self._track.start_s + _RUN_UP_S, self._start_s)
+        if packet is None or not packet.is_discard:  # An edit list may hide sound that decoders still need.
+            for frame in frames:
+                self._place(frame)
 
     def _place(self, frame: av.AudioFrame) -> None:
         rate, ticks = frame.sample_rate, frame.pts

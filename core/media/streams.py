@@ -16,14 +16,14 @@ from lipline.core.span import FRAME_RATE
 
 _NOT_MOVING = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 _NOT_THE_PROGRAMME = Disposition.comment | Disposition.visual_impaired | Disposition.descriptions
-_TIMECODE = re.compile(r"\d\d:\d\d:\d\d[:;]\d{2,3}")
+_TIMECODE = re.compile(r"\d\d:\d\d:\d\d[:;]\d{2,3}", re.ASCII)
 # Codecs state their start-up delay as sound before zero; players do not move their clock for it.
 _PRIMING_S = 0.2
 _UNKNOWN_AVI_FRAMES = 1 << 30
 
 
 def choose_video(container: Container) -> av.VideoStream | None:
-    """Return the default video stream, or the largest. Cover art is not video."""
+    """Return the default video stream, or the widest. Cover art is not video."""
     streams = [
         stream
         for stream in container.av.streams.video
@@ -31,7 +31,7 @@ def choose_video(container: Container) -> av.VideoStream | None:
     ]
     return max(
         streams,
-        key=lambda stream: (bool(stream.disposition & Disposition.default), stream.width * stream.height),
+        key=lambda stream: (bool(stream.disposition & Disposition.default), stream.codec_context.width),
         default=None,
     )
 

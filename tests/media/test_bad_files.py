@@ -75,7 +75,7 @@ def test_a_truncated_file_is_read_as_far_as_it_goes(path, name):
         assert whole.info.duration_ms == pytest.approx(20_000, abs=100)
         assert whole.skipped[-1].start_ms == pytest.approx(12_000, abs=800)
         assert whole.skipped[-1].end_ms == whole.info.duration_ms
-    assert_chunks_match(path, whole, tolerance=2e-3)
+    assert_chunks_match(path, whole)
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -198,7 +198,7 @@ for name in sys.argv[1:]:
     output = subprocess.check_output([sys.executable, "-c", script, *makers], cwd=tmp_path, text=True)
     huge, long, dense = output.splitlines()
     assert "megapixels" in huge
-    assert "99.0 hours and the limit is 72" in long
+    assert "over 72 hours" in long
     assert "768000 Hz and the limit" in dense
 
 

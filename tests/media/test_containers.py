@@ -73,8 +73,7 @@ def test_a_container_keeps_time_and_decodes_alike_in_chunks(tmp_path, name):
         early, late = (at_ms - whole.heard_ms(at_ms) for at_ms in (500, seconds * 1000 - 700))
         assert -1 <= early <= 46
         assert late == pytest.approx(early, abs=1)
-    # MP3 decoders differ in their last bits according to where they began.
-    assert_chunks_match(path, whole, tolerance=5e-3 if form.audio_codec == MP3 else 1e-4)
+    assert_chunks_match(path, whole)
 
 
 @pytest.fixture(scope="module")

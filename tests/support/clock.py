@@ -18,6 +18,7 @@ from support.media import CLIP_SAMPLE_RATE, Clip
 
 _BITS = 12
 _SECONDS = 130
+_DITHER = 1e-4  # AC-3 and MP2 decoders add noise of their own to the last bits.
 
 
 @cache
@@ -84,7 +85,7 @@ def decode(path, span=None, info=None):
             return Decoded(info, lumas, decoding.sound(), decoding.skipped)
 
 
-def assert_chunks_match(path, whole, chunk_ms=3170, tolerance=1e-4, sound_edges_ms=()):
+def assert_chunks_match(path, whole, chunk_ms=3170, sound_edges_ms=()):
     """Check that decoding a file piece by piece gives what decoding it straight through gave.
 
     Where the sound breaks off, a parser holds its last packet back, so ``sound_edges_ms`` are passed over.
@@ -99,7 +100,7 @@ def assert_chunks_match(path, whole, chunk_ms=3170, tolerance=1e-4, sound_edges_
         assert list(part.lumas) == [frame for frame in whole.lumas if frame in span.frames], span
         assert all(np.array_equal(luma, whole.lumas[frame]) for frame, luma in part.lumas.items()), span
         samples = slice(start_ms * 16, end_ms * 16)
-        assert np.abs((part.sound - whole.sound[samples]) * counts[samples]).max() <= tolerance, span
+        assert np.abs((part.sound - whole.sound[samples]) * counts[samples]).max() <= _DITHER, span
 
 
 class MeteredFile(io.BytesIO):

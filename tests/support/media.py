@@ -94,7 +94,11 @@ def read_clip(path=EXAMPLE):
         frames = [part for frame in source.decode(audio=0) for part in resampler.resample(frame)]
         sound = np.concatenate([frame.to_ndarray()[0] for frame in frames])
         length = video.frames * CLIP_SAMPLE_RATE // CLIP_FRAME_RATE
-        return Clip(pictures, np.pad(sound, (0, length))[:length], (video.width, video.height))
+        return Clip(
+            pictures,
+            np.pad(sound, (0, length))[:length],
+            (video.codec_context.width, video.codec_context.height),
+        )
 
 
 @dataclass(frozen=True)
@@ -143,6 +147,8 @@ _VIDEO_DEFAULTS = {
     "libvpx": {"deadline": "realtime", "cpu-used": "8", "g": "50", "b": "2M"},
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "g": "50", "b": "2M"},
 }
+# Noise substitution is random, so with it no two decodings would be quite alike.
+_AUDIO_OPTIONS = {"aac": {"aac_coder": "fast", "aac_pns": "0"}, "vorbis": {"strict": "experimental"}}
 _TURNS = {0: (), 90: ("transpose=clock",), 180: ("hflip", "vflip"), 270: ("transpose=cclock",)}
 _LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1", 16: "hexadecagonal"}
 
@@ -169,14 +175,13 @@ def _video_encoder(output, clip, form, seconds):
     stream = output.add_stream(
         form.video_codec, form.rate, options, pix_fmt=form.pixel_format, thread_count=1
     )
-    stream.width, stream.height = (height, width) if form.rotation % 180 else (width, height)
+    encoder = stream.codec_context
+    encoder.width, encoder.height = (height, width) if form.rotation % 180 else (width, height)
     if form.pixel_aspect:
-        stream.codec_context.sample_aspect_ratio = form.pixel_aspect
+        encoder.sample_aspect_ratio = form.pixel_aspect
     if form.rotation or form.mirrored:
         stream.set_display_rotation(form.rotation, hflip=form.mirrored)
-    tick = stream.codec_context.time_base = (
-        Fraction(1, 1000) if form.variable_rate else 1 / Fraction(form.rate)
-    )
+    tick = encoder.time_base = Fraction(1, 1000) if form.variable_rate else 1 / Fraction(form.rate)
     filters = [*form.filters, f"scale={width}:{height}", *["hflip"] * form.mirrored, *_TURNS[form.rotation]]
     filters += [f"format={form.pixel_format}", *["setfield=tff"] * form.interlaced]
 
@@ -223,9 +228,9 @@ def _timed_pictures(clip, form, seconds):
 
 def _audio_encoder(output, clip, form, seconds, gains):
     rate, layout = form.sample_rate, _LAYOUTS[len(gains)]
-    options = {"strict": "experimental", "aac_coder": "fast", "aac_pns": "0"}
+    options = _AUDIO_OPTIONS.get(form.audio_codec, {})
     stream = output.add_stream(form.audio_codec, rate, options, layout=layout)
-    stream.bit_rate = min(96_000, 4 * rate) * len(gains)
+    stream.codec_context.bit_rate = min(96_000, 4 * rate) * len(gains)
     sound = np.roll(clip.sound, round((form.sound_delay_s - form.start_s) * CLIP_SAMPLE_RATE))
     sound = soxr.resample(np.resize(sound, round(seconds * CLIP_SAMPLE_RATE)), CLIP_SAMPLE_RATE, rate)
     channels = np.clip(np.outer(sound, gains), -1, 1).astype(np.float32)
