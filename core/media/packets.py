@@ -17,12 +17,17 @@ MARK_SPACING_S = 15.0
 _LEAD_IN_BYTES = {"avi": 8, "mpeg": 4096}
 # A frame that has only a decoding time is shown at most this much later.
 _REORDERING_S = 0.5
+_MOST_TS_REORDERING = 10 * 90_000
 
 
 def ticks_of(packet: Packet) -> int:
     """Return a stamped packet's presentation time or, failing that, its decoding time."""
     pts = packet.pts
     return pts if pts is not None else packet.dts or 0
+
+
+def end_of(packet: Packet, track: Track) -> float:
+    return track.seconds(ticks_of(packet) + (packet.duration or 0))
 
 
 def latest_showing_s(packet: Packet, track: Track) -> float:
@@ -46,6 +51,8 @@ def stamped_packets(container: Container, indexes: Collection[int]) -> Iterator[
             if position < positions[index]:  # Left over from before the streams were renumbered.
                 continue
             positions[index] = position
+            if packet.dts is not None and abs(ticks_of(packet) - packet.dts) > _MOST_TS_REORDERING:
+                packet.pts = None  # Garbled in transmission.
         if index in counted or (packet.dts is None and packet.pts is None):
             packet.dts = following[index]
             packet.pts = packet.dts if packet.stream.type == "audio" else None

@@ -17,7 +17,8 @@ from lipline.core.media.decoding import Decoding
 from lipline.core.media.info import MediaInfo, Track
 from lipline.core.media.mixing import is_steady
 from lipline.core.media.packets import stamped_packets, ticks_of
-from lipline.core.media.survey import measure_ends, survey
+from lipline.core.media.survey import survey
+from lipline.core.media.tail import measure_ends
 from lipline.core.media.video import prepare_decoder
 from lipline.core.span import SAMPLE_RATE, Span
 

@@ -12,7 +12,7 @@ from lipline.core.media.container import Packet
 from lipline.core.media.info import Track
 from lipline.core.media.limits import check_sound
 from lipline.core.media.mixing import mix_down
-from lipline.core.media.packets import ticks_of
+from lipline.core.media.packets import end_of
 from lipline.core.span import SAMPLE_RATE, Span
 
 # Frames are laid end to end, because timestamps are rounded or jitter. The first frame in each cell of a
@@ -60,7 +60,7 @@ class SoundCanvas:
         """Stretches, in seconds, whose sound is missing or could not be decoded."""
 
     def feed(self, packet: Packet) -> None:
-        if self._track.seconds(ticks_of(packet) + (packet.duration or 0)) >= self._start_s - _RUN_UP_S:
+        if end_of(packet, self._track) >= self._start_s - _RUN_UP_S:
             self._decode(packet)
 
     def finish(self) -> Floats:

@@ -126,16 +126,46 @@ def test_joined_streams_play_on_across_their_clocks_jumps(tmp_path, name, clocks
     assert_chunks_match(path, whole)
 
 
+@pytest.mark.parametrize("stream_id", [b"\xe0", b"\xbd"], ids=["picture", "sound"])
+@pytest.mark.parametrize("byte, bit", [(1, 0x40), (2, 0x20), (2, 0x10)], ids=["an hour", "6 s", "3 s"])
+def test_one_garbled_timestamp_moves_nothing_else(tmp_path, stream_id, byte, bit):
+    path = save(
+        tmp_path / "a.ts", seconds=12, audio_codec="ac3", sample_rate=48_000, video_options={"bf": "0"}
+    )
+    data = bytearray(path.read_bytes())
+    header = data.index(b"\0\0\1" + stream_id, len(data) // 3)
+    data[header + 9 + byte] ^= bit
+    path.write_bytes(data)
+    whole = decode(path)
+    assert whole.info.duration_ms == pytest.approx(12_000, abs=40)
+    assert whole.numbers == {frame: frame for frame in range(300)}
+    assert [whole.heard_ms(at_ms) for at_ms in (1000, 7000, 11_000)] == pytest.approx(
+        [1000, 7000, 11_000], abs=6
+    )
+    assert whole.skipped == []
+    assert_chunks_match(path, whole)
+
+
+def test_slow_reordered_frames_are_no_jump_of_the_clock(tmp_path):
+    options = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
+    whole = decode(save(tmp_path / "a.ts", seconds=20, rate=1, video_options=options, audio_codec=None))
+    assert whole.numbers == {frame: frame // 25 * 25 for frame in range(500)}
+
+
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
 @pytest.mark.parametrize("late", ["picture", "sound"])
-def test_a_stream_that_starts_late_stays_in_place(tmp_path, name, late):
-    form = {"video_from_s": 3} if late == "picture" else {"audio_hole_s": (0, 3)}
-    path = save(tmp_path / name, audio_codec="ac3", sample_rate=48_000, **form)
+@pytest.mark.parametrize("by_s", [3, 25])
+def test_a_stream_that_starts_late_stays_in_place(tmp_path, name, late, by_s):
+    form = {"video_from_s": by_s} if late == "picture" else {"audio_hole_s": (0, by_s)}
+    path = save(tmp_path / name, seconds=by_s + 5, audio_codec="ac3", sample_rate=48_000, **form)
     whole = decode(path)
-    assert whole.numbers == {frame: frame for frame in range(75 if late == "picture" else 0, 200)}
-    assert whole.heard_ms(5000) == pytest.approx(5000, abs=6)
-    assert whole.sound[: 2900 * 16].any() == (late == "picture")
-    assert whole.skipped == []
+    assert whole.numbers == {
+        frame: frame for frame in range(by_s * 25 * (late == "picture"), by_s * 25 + 125)
+    }
+    assert whole.heard_ms(by_s * 1000 + 2000) == pytest.approx(by_s * 1000 + 2000, abs=6)
+    assert whole.sound[: (by_s * 1000 - 100) * 16].any() == (late == "picture")
+    # Matroska does not say when a stream starts, so sound that is long in coming counts as a hole.
+    assert len(whole.skipped) == ((name, late, by_s) == ("a.mkv", "sound", 25))
     assert_chunks_match(path, whole)
 
 
