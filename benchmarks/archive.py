@@ -8,7 +8,6 @@ all with a face template; person 1 presents every fifth recording. The script st
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 from sqlalchemy import text
+from threadpoolctl import threadpool_limits
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -72,13 +72,14 @@ def fill(database: Database, hours: int) -> None:
         connection.execute(text("VACUUM ANALYZE"))
 
 
-def milliseconds(work: Callable[[], object], repeats: int = 21) -> float:
+def milliseconds(work: Callable[[], object], repeats: int = 41) -> float:
+    """Return the best time, which other work on the machine disturbs least."""
     times = []
     for _ in range(repeats):
         began = time.perf_counter()
         work()
         times.append(time.perf_counter() - began)
-    return 1000 * statistics.median(times)
+    return 1000 * min(times)
 
 
 def command(url: str, *arguments: str) -> tuple[float, float]:
@@ -133,9 +134,8 @@ def time_questions(database: Database, hours: int) -> None:
 def time_changes(database: Database) -> None:
     hour = an_hour()
     with database.write() as session:
-        print(
-            f"  linking 10 faces: {milliseconds(lambda: link_speakers(session, hour.speakers, {}, ()), 5):.0f} ms"
-        )
+        linking = milliseconds(lambda: link_speakers(session, hour.speakers, {}, ()), 5)
+        print(f"  linking 10 faces: {linking:.0f} ms")
         session.rollback()
     names = iter(range(5))
     publishing = milliseconds(lambda: publish(database, f"new{next(names)}.mxf", hour, duration_s=3600), 5)
@@ -163,7 +163,7 @@ def time_commands(url: str, hours: int) -> None:
         for kind, where in (("PostgreSQL", url), ("SQLite", local)):
             start = min(command(where, *lipline, "turns", "--limit", "20")[0] for _ in range(5))
             print(
-                f"  `turns --limit 20` on {kind}: {start:.2f} s, {start / floor:.2f} times importing SQLAlchemy's ORM"
+                f"  `turns --limit 20` on {kind}: {start:.2f} s, {start / floor:.2f} times the ORM's import"
             )
         for arguments, where in (
             (("turns", "--csv"), url),
@@ -180,6 +180,7 @@ def main() -> None:
     parser.add_argument("--hours", type=int, default=10_000)
     parser.add_argument("--no-commands", action="store_true", help="skip the exports, which take minutes")
     arguments = parser.parse_args()
+    threadpool_limits(1)  # As in a worker.
     with running_postgres() as server:
         for hours in (arguments.hours // 10, arguments.hours):
             with server.database() as url:

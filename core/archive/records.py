@@ -7,7 +7,7 @@ from typing import Any
 from lipline.core.span import Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Frozen ones take longer to make than their rows take to fetch.
 class Timed:
     """Something that one speaker does for a while in one recording."""
 
@@ -30,7 +30,7 @@ class Timed:
         return Span(self.start_ms, self.end_ms)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class TurnRecord(Timed):
     confidence: float
     basis: str
@@ -38,7 +38,7 @@ class TurnRecord(Timed):
     corrected: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class AppearanceRecord(Timed):
     talk_ms: int
     offset_ms: int | None

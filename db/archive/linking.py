@@ -18,7 +18,7 @@ RESEMBLING = 0.36
 # A face that suits two people whom a user has told apart, to within this, is given to neither.
 _TOSS_UP = 0.05
 _TEMPLATES_AVERAGED = 200
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 500  # Larger batches outlive a round of the garbage collector, and cost three times as much.
 
 
 def similar_people(session: Session, templates: Floats, at_least: float) -> list[dict[int, float]]:

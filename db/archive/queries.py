@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 from sqlalchemy import ColumnElement, Select, exists, false, or_, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
-from lipline.core.archive.names import UNATTRIBUTED_NUMBER, label
+from lipline.core.archive.names import label
 from lipline.core.archive.records import AppearanceRecord, SpeakerRecord, TurnRecord
 from lipline.core.errors import InvalidInputError
 from lipline.db.archive.tables import AppearanceRow, Person, SpeakerRow, TurnRow
@@ -126,7 +126,7 @@ def list_speakers(
     """Return speakers by recording id, then number. Unattributed speech has the number 0."""
     row = SpeakerRow
     query = _scoped(row, wanted).with_only_columns(
-        *(row.recording_id, Recording.name, row.number, row.person_id, Person.name),
+        *(row.recording_id, Recording.name, row.number, row.person_id, _name(row)),
         *(row.talk_ms, row.screen_ms, row.turns, row.overlap_ms, row.offset_ms),
     )
     if wanted.speaking is not None:
@@ -157,17 +157,19 @@ def cursor_of(record: TurnRecord | AppearanceRecord | SpeakerRecord) -> Cursor:
     return record.recording_id, record.number if isinstance(record, SpeakerRecord) else record.position
 
 
+def _name(row: type[TurnRow | AppearanceRow | SpeakerRow]) -> ColumnElement[str | None]:
+    # Given a join, PostgreSQL would read all people to name a few hundred rows.
+    return select(Person.name).where(Person.id == row.person_id).scalar_subquery()
+
+
 def _scoped(row: type[TurnRow | AppearanceRow | SpeakerRow], wanted: Filter) -> _Query:
     query: _Query = (
-        select(row.recording_id)
-        .select_from(row)
-        .join(Recording, Recording.id == row.recording_id)
-        .outerjoin(Person, Person.id == row.person_id)
+        select(row.recording_id).select_from(row).join(Recording, Recording.id == row.recording_id)
     )
     if wanted.people:
         ids = [person_id for person_id in wanted.people if person_id is not None]
         known = among(row.person_id, ids) if ids else false()
-        query = query.where(or_(known, row.number == UNATTRIBUTED_NUMBER) if None in wanted.people else known)
+        query = query.where(or_(known, row.person_id.is_(None)) if None in wanted.people else known)
     if wanted.recordings:
         query = query.where(among(row.recording_id, wanted.recordings))
     for tag in wanted.tags:
@@ -182,7 +184,7 @@ def _scoped(row: type[TurnRow | AppearanceRow | SpeakerRow], wanted: Filter) -> 
 def _timed(row: type[TurnRow | AppearanceRow], wanted: Filter) -> _Query:
     query = _scoped(row, wanted).add_columns(
         *(Recording.name, Recording.frame_rate, Recording.timecode, row.position, row.start_ms, row.end_ms),
-        *(Person.name, row.number, row.person_id),
+        *(_name(row), row.number, row.person_id),
     )
     if wanted.from_ms is not None:
         query = query.where(row.end_ms > wanted.from_ms)
@@ -217,5 +219,5 @@ def _page(query: _Query, recording_id: Any, place: Any, after: Cursor | None, li
 
 
 def _records(session: Session, kind: Callable[..., Record], query: _Query) -> list[Record]:
-    rows = session.connection().execute(query).all()
+    rows = map(tuple, session.connection().execute(query).all())
     return [kind(*row[:7], label(row[7], row[8]), *row[8:]) for row in rows]
