@@ -27,7 +27,8 @@ from lipline.core.sync.inputs import SIDE, mouth_patch
 from lipline.core.sync.projection import Projector
 from lipline.core.sync.search import MIN_FRAMES, score_windows
 
-_PICTURES_SHARE = 0.8  # Of a chunk's time, for the progress bar.
+# The share of a chunk's time that goes on its pictures, for the progress bar.
+_SEEING = {"sync": 0.85, "paper": 0.5}
 
 
 def analyse_chunk(
@@ -44,6 +45,7 @@ def analyse_chunk(
 
     ``progress`` is told the share done about once a second of video, and may raise to abort.
     """
+    tell, seeing = progress or (lambda _: None), _SEEING[settings.method]
     seed = int(fingerprint[:12], 16)
     paper = PaperScorer(chunk.windows, settings.paper, seed) if settings.method == "paper" else None
     faces: dict[int, WatchedFace] = {}
@@ -54,8 +56,8 @@ def analyse_chunk(
             if paper:
                 paper.watch(tracked)
             size = tracked.picture.luma.shape[::-1]
-            if progress and tracked.picture.frame % FRAME_RATE == 0:
-                progress(_PICTURES_SHARE * (tracked.picture.frame - frames.start) / len(frames))
+            if tracked.picture.frame % FRAME_RATE == 0:
+                tell(seeing * (tracked.picture.frame - frames.start) / len(frames))
         samples = decoding.sound()
         skipped = [
             Span(max(span.start_ms, chunk.span.start_ms), min(span.end_ms, chunk.span.end_ms))
@@ -70,7 +72,7 @@ def analyse_chunk(
         chunk, faces, size, samples, listenings, projector, seed=seed, templates=templates
     )
     if paper:
-        scores = paper.score(samples, chunk.sound.start_ms)
+        scores = paper.score(samples, chunk.sound.start_ms, lambda done: tell(seeing + (1 - seeing) * done))
     return ChunkResult(sorted(scores, key=lambda score: (score.span, score.track)), pack(evidence), skipped)
 
 

@@ -14,9 +14,6 @@ from lipline.core.results import WindowScore
 from lipline.core.settings import Settings
 from lipline.core.span import FRAME_MS
 
-# Hands and ears get past the detector now and then, but do not keep its confidence.
-_MIN_CLARITY = 0.58
-
 
 @dataclass(slots=True)
 class Track:
@@ -84,10 +81,7 @@ def assemble(chunks: Iterable[tuple[ChunkEvidence, list[WindowScore]]], settings
             chain.append(part)
             if stored.goes_on:
                 open_chains.append(chain)
-    tracks = []
-    while chains:
-        if (track := _join(chains.pop())).clarity.mean() >= _MIN_CLARITY:
-            tracks.append(track)
+    tracks = [_join(chains.pop()) for _ in range(len(chains))]  # Each chain is freed as it is joined.
     tracks.sort(key=lambda track: (track.first, float(track.boxes[0, 0]), float(track.boxes[0, 1])))
     return Recording(height, np.concatenate(sounds), np.concatenate(voices), listenings, tracks)
 

@@ -9,6 +9,7 @@ from lipline.core.span import SAMPLE_RATE, SAMPLES_PER_FRAME
 BANDS = 40
 STEPS_PER_FRAME = 4
 _LENGTH, _FFT = 400, 512
+_BLOCK = 128  # Spectra at a time, which then stay in the processor's cache.
 
 
 def _mel_filters() -> Floats:
@@ -32,5 +33,9 @@ def slices(samples: Floats, length: int, hop: int) -> Floats:
 
 def mel_power(samples: Floats) -> Floats:
     """Return the power in each band, shape (frames * STEPS_PER_FRAME, BANDS), from 25 ms Hann windows."""
-    spectrum = np.fft.rfft(slices(samples, _LENGTH, SAMPLES_PER_FRAME // STEPS_PER_FRAME) * _TAPER, _FFT)
-    return np.asarray((spectrum.real**2 + spectrum.imag**2) @ MEL_FILTERS, np.float32)
+    pieces = slices(samples, _LENGTH, SAMPLES_PER_FRAME // STEPS_PER_FRAME)
+    power = np.empty((len(pieces), BANDS), np.float32)
+    for start in range(0, len(pieces), _BLOCK):
+        spectrum = np.fft.rfft(pieces[start : start + _BLOCK] * _TAPER, _FFT)
+        power[start : start + _BLOCK] = (spectrum.real**2 + spectrum.imag**2) @ MEL_FILTERS
+    return power

@@ -10,6 +10,7 @@ import numpy as np
 from lipline.core import models
 from lipline.core.arrays import Floats, Pixels
 from lipline.core.errors import MissingModelError
+from lipline.core.faces import slimeface_library
 from lipline.core.faces.crops import cut_out_bgr
 from lipline.core.media.picture import Picture
 from lipline.core.settings import Setup
@@ -24,7 +25,7 @@ _CLOSE_SIDE, _CLOSE_FACE = 64, 34
 
 
 def load_detector(setup: Setup) -> Detector:
-    return _load_yunet(models.locate(models.FACE_DETECTION)) if setup == "full" else _detect_with_slimeface
+    return _load_yunet(models.locate(models.FACE_DETECTION)) if setup == "full" else slimeface_library.detect
 
 
 def scan(detector: Detector, picture: Picture) -> Floats:
@@ -53,14 +54,6 @@ def _detect_in(
     faces[:, :4] *= step
     faces[:, :2] += (x, y)
     return faces[(faces[:, 4] >= MIN_SCORE) & (faces[:, 2] > 0) & (faces[:, 3] > 0)]
-
-
-def _detect_with_slimeface(image: Pixels) -> Floats:
-    import slimeface
-
-    height, width = image.shape[:2]
-    found = slimeface.detectRGB(width, height, cv2.cvtColor(image, cv2.COLOR_BGR2RGB).tobytes())
-    return np.array(found, np.float64).reshape(-1, 5) / (1, 1, 1, 1, 100)
 
 
 class _YuNet:
