@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Collection, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, BinaryIO, TypeAlias, cast
 
 import av
@@ -11,6 +11,7 @@ from av.container import Flags
 from av.stream import Discard
 
 from lipline.core.errors import UnreadableMediaError
+from lipline.core.media.layout import Detour, detour_to_fragment, next_fragment
 from lipline.core.media.limits import MAX_PIXELS
 
 Packet: TypeAlias = "av.Packet[Any]"
@@ -47,22 +48,24 @@ _MOST_ERRORS_IN_A_ROW = 1000
 class _WatchedFile:
     """Keeps what a file raises away from FFmpeg, which would take an outage for damage and read on."""
 
-    def __init__(self, file: BinaryIO, left_out: range) -> None:
+    def __init__(self, file: BinaryIO, detour: Detour) -> None:
         self._file = file
-        self._left_out = left_out
+        self._detour = detour
         self._failure: BaseException | None = None
         self.bytes_read = 0
         self.position = 0
-        self.size = file.seek(0, io.SEEK_END) - len(left_out)
+        self.size = file.seek(0, io.SEEK_END) - detour.hidden + len(detour.shown)
 
     def read(self, size: int) -> bytes:
         if self._failure is not None or self.position >= self.size:
             return b""
-        if self.position < self._left_out.start:
-            size = min(size, self._left_out.start - self.position)
+        into_detour = self.position - self._detour.start
         try:
-            self._file.seek(self.true_position(self.position))
-            data = self._file.read(size)
+            if 0 <= into_detour < len(self._detour.shown):
+                data = self._detour.shown[into_detour:][:size]
+            else:
+                self._file.seek(self.true_position(self.position))
+                data = self._file.read(min(size, -into_detour) if into_detour < 0 else size)
         except BaseException as failure:  # Ctrl-C too: it cannot cross the C code that called us.
             self._failure = failure
             return b""
@@ -81,7 +84,8 @@ class _WatchedFile:
         return self.position
 
     def true_position(self, position: int) -> int:
-        return position + len(self._left_out) * (position >= self._left_out.start)
+        start, hidden, shown = self._detour
+        return position + (hidden - len(shown)) * (position >= start)
 
     def raise_failure(self) -> None:
         if self._failure is not None:
@@ -89,23 +93,25 @@ class _WatchedFile:
 
 
 class Container:
-    """An open recording, perhaps with some of its bytes left out. Closing it leaves the file open."""
+    """An open recording, perhaps entered by a detour. Closing it leaves the file open."""
 
     def __init__(
         self,
         file: BinaryIO,
         *,
-        left_out: range = range(0),
+        detour: Detour | None = None,
         trusts_index: bool = True,
         may_decode: bool = True,
     ) -> None:
-        self._file = _WatchedFile(file, left_out)
+        self._file = _WatchedFile(file, detour or Detour())
         self.size = self._file.size
         self.trusts_index = trusts_index
+        self._source = file
         if not self.size:
             raise UnreadableMediaError("the file is empty")
-        # This makes AVI follow its index. It otherwise counts packets, so damage would move all that follows.
-        options = _OPTIONS | ({"fflags": "+sortdts"} if trusts_index else {})
+        # The first makes AVI follow its index: it otherwise counts packets, so damage would move all that
+        # follows. The second keeps MP4 from visiting every fragment when it is opened.
+        options = _OPTIONS | {"fflags": "+sortdts" if trusts_index else "+ignidx"}
         options |= {} if may_decode else {"codec_whitelist": "none"}
         try:
             self.av = av.open(self._file, "r", options=options, **_ANY_TAGS)
@@ -125,6 +131,10 @@ class Container:
     def bytes_read(self) -> int:
         return self._file.bytes_read
 
+    @property
+    def _is_fragmented(self) -> bool:
+        return self.format == "mov" and not self.trusts_index
+
     def position_of(self, packet: Packet) -> int | None:
         """Return a packet's place in the file, if it has one of its own."""
         position = packet.pos
@@ -132,6 +142,8 @@ class Container:
 
     def keep_only(self, indexes: Collection[int]) -> None:
         """Pass over the other streams' packets; most formats then do not read them."""
+        if self._is_fragmented:  # Every packet counts then, to know how far the file was read.
+            return
         for stream in self.av.streams:
             stream.discard = Discard.default if stream.index in indexes else Discard.all
 
@@ -154,6 +166,23 @@ class Container:
 
     def packets(self) -> Iterator[Packet]:
         """Yield the packets from here on, reading past damage where the format can."""
+        reached = 0
+        for packet in self._demuxed():
+            reached = max(reached, packet.pos or 0)
+            yield packet
+        # FFmpeg stops at the first damaged fragment of an MP4 file, so the next sound one is entered anew.
+        while self._is_fragmented and (fragment := next_fragment(self._source, reached)) is not None:
+            reached, detour = fragment, detour_to_fragment(self._source, fragment)
+            with (
+                suppress(UnreadableMediaError),
+                closing(Container(self._source, detour=detour, trusts_index=False)) as rest,
+            ):
+                for packet in rest._demuxed():
+                    if (packet.pos or 0) > fragment:
+                        reached = max(reached, packet.pos or 0)
+                        yield packet
+
+    def _demuxed(self) -> Iterator[Packet]:
         errors = 0
         while errors < _MOST_ERRORS_IN_A_ROW:
             position = self._file.position

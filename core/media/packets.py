@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from lipline.core.media.container import BARE_FORMATS, Container, Packet
 from lipline.core.media.info import Mark, Track
-from lipline.core.media.matroska import cluster_start
+from lipline.core.media.layout import Detour, detour_to
 
 # How far apart in time neighbouring packets of two streams may lie.
 INTERLEAVE_S = 10.0
@@ -24,6 +24,11 @@ def ticks_of(packet: Packet) -> int:
     """Return a stamped packet's presentation time or, failing that, its decoding time."""
     pts = packet.pts
     return pts if pts is not None else packet.dts or 0
+
+
+def marked_ticks(container: Container, packet: Packet) -> int:
+    """Return the timestamp that a mark corrects. In MP4, the other depends on the fragments seen so far."""
+    return packet.dts or 0 if container.format == "mov" else ticks_of(packet)
 
 
 def end_of(packet: Packet, track: Track) -> float:
@@ -116,12 +121,12 @@ class PacketReader:
                     return chain(head, packets)
             margin_s = margin_s * 3 + 2
         if has_moved:  # Only a fresh start is sure to bring the very first packets.
-            self._reopen(range(0))
+            self._reopen(None)
         return self._mended(is_anchored=True)
 
-    def _reopen(self, left_out: range) -> None:
+    def _reopen(self, detour: Detour | None) -> None:
         self.container.close()
-        self.container = Container(self._file, left_out=left_out, trusts_index=not self._leader.marks)
+        self.container = Container(self._file, detour=detour, trusts_index=not self._leader.marks)
 
     def _seek(self, margin_s: float) -> bool:
         tracks, leader = self._tracks.values(), self._leader
@@ -129,11 +134,11 @@ class PacketReader:
             target_s = min(self._needs.values()) - margin_s + leader.origin_s
             return self.container.seek_time(leader.index, int(target_s / leader.tick_s))
         position = min(_mark_before(track, self._needs[track.index] - margin_s).position for track in tracks)
-        if self.container.format != "matroska":
-            return self.container.seek_byte(max(position - _LEAD_IN_BYTES.get(self.container.format, 0), 0))
-        # FFmpeg cannot be moved by bytes in Matroska, so it is shown a file whose first cluster is ours.
         first = min(track.marks[0].position for track in tracks)
-        self._reopen(range(cluster_start(self._file, first), cluster_start(self._file, position)))
+        detour = detour_to(self._file, self.container.format, first, position)
+        if detour is None:
+            return self.container.seek_byte(max(position - _LEAD_IN_BYTES.get(self.container.format, 0), 0))
+        self._reopen(detour)
         return True
 
     def _mended(self, *, is_anchored: bool) -> Iterator[Packet]:
@@ -149,7 +154,7 @@ class PacketReader:
             if (
                 ticks := marks[index].pop((container.position_of(packet) or 0, packet.size), None)
             ) is not None:
-                shifts[index] = ticks - ticks_of(packet)
+                shifts[index] = ticks - marked_ticks(container, packet)
             shift = shifts.get(index)
             if shift:
                 packet.pts = None if packet.pts is None else packet.pts + shift

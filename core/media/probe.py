@@ -15,6 +15,7 @@ from lipline.core.media import limits, streams
 from lipline.core.media.container import INDEXED_FORMATS, Container, stated_picture_size
 from lipline.core.media.decoding import Decoding
 from lipline.core.media.info import MediaInfo, Track
+from lipline.core.media.layout import first_fragment
 from lipline.core.media.mixing import is_steady
 from lipline.core.media.packets import stamped_packets, ticks_of
 from lipline.core.media.survey import survey
@@ -35,7 +36,8 @@ def probe(file: BinaryIO, *, audio_track: int | None = None) -> MediaInfo:
 
     Of a file with an index, only the two ends are read. Any other is read through once, without decoding.
     """
-    with closing(Container(file)) as container:
+    is_fragmented = first_fragment(file) is not None
+    with closing(Container(file, trusts_index=not is_fragmented)) as container:
         video = streams.choose_video(container)
         audios = streams.rank_audio(container, audio_track)
         chosen: list[Stream] = [video, *audios] if video else [*audios]
@@ -53,7 +55,7 @@ def probe(file: BinaryIO, *, audio_track: int | None = None) -> MediaInfo:
         tracks = [_track(container, stream) for stream in chosen]
         if video:
             info = _with_picture(info, file, container, tracks[0])
-        is_indexed = container.format in INDEXED_FORMATS and declared_s > 0
+        is_indexed = container.format in INDEXED_FORMATS and declared_s > 0 and not is_fragmented
         measured = measure_ends(container, tracks, declared_s, promised_s) if is_indexed else None
     if not measured:
         if video and info.container == "mxf":  # Without its index, its frames are timed in another way.

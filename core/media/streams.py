@@ -11,7 +11,7 @@ from av.stream import Disposition, Stream
 from lipline.core.errors import InvalidInputError, UnreadableMediaError
 from lipline.core.media.container import BARE_FORMATS, Container
 from lipline.core.media.info import Geometry
-from lipline.core.media.matroska import is_cut_off
+from lipline.core.media.layout import is_cut_off_matroska
 from lipline.core.span import FRAME_RATE
 
 _NOT_MOVING = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
@@ -80,7 +80,7 @@ def promised_end_s(file: BinaryIO, container: Container, streams: list[Stream]) 
         first = streams[0]
         return float(first.frames * (first.time_base or 0)) if first.frames < _UNKNOWN_AVI_FRAMES else 0.0
     # Matroska's stated length may be that of its subtitles, or a guess from the bit rate.
-    if container.format in ("mov", "mxf") or (container.format == "matroska" and is_cut_off(file)):
+    if container.format in ("mov", "mxf") or (container.format == "matroska" and is_cut_off_matroska(file)):
         return declared_end_s(container, streams)
     return 0.0
 

@@ -10,7 +10,14 @@ from msgspec.structs import replace
 from lipline.core.media.container import STREAMED_FORMATS, Container, Packet
 from lipline.core.media.info import Mark, Track
 from lipline.core.media.limits import check_duration
-from lipline.core.media.packets import INTERLEAVE_S, MARK_SPACING_S, end_of, stamped_packets, ticks_of
+from lipline.core.media.packets import (
+    INTERLEAVE_S,
+    MARK_SPACING_S,
+    end_of,
+    marked_ticks,
+    stamped_packets,
+    ticks_of,
+)
 
 # Smaller steps of a clock are taken for jitter.
 _STEP_S = 0.5
@@ -63,7 +70,8 @@ def survey(container: Container, tracks: Sequence[Track]) -> list[Track]:
                 behind_s = max(each.end_s for each in courses) - stated_s - course.shift_s
                 if has_jumped := behind_s > _STEP_S:
                     course.shift_s += behind_s
-            course.position, time_s = position, stated_s + course.shift_s
+            course.position = position
+            time_s = track.seconds(marked_ticks(container, packet)) + course.shift_s
             is_due = not course.marks or (
                 time_s >= track.seconds(course.marks[-1].ticks) + MARK_SPACING_S
                 and (packet.is_keyframe or not course.is_video)

@@ -5,7 +5,6 @@ import struct
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import av
 import numpy as np
@@ -16,13 +15,15 @@ from lipline.core.media.decoding import Decoding
 from lipline.core.media.fingerprint import fingerprint
 from lipline.core.media.probe import probe
 from lipline.core.span import Span
+from support import SHARED, needs_shared
 from support.clock import MeteredFile, assert_chunks_match, clock_clip, decode
 from support.media import EXAMPLE, Form, damage, loop_example, resave, truncate
 
-ODD = Path(__file__).parents[3] / "shared" / "data" / "odd"
+ODD = SHARED / "data" / "odd"
 AC3 = Form(seconds=20, audio_codec="ac3")
 FORMS = {
     "a.mp4": replace(AC3, muxer_options={"movflags": "faststart"}),
+    "fragmented.mp4": replace(AC3, muxer_options={"movflags": "frag_keyframe+delay_moov"}),
     "a.mkv": AC3,
     "a.ts": AC3,
     "a.flv": replace(AC3, audio_codec="libmp3lame", sample_rate=44_100),
@@ -69,7 +70,7 @@ def test_a_truncated_file_is_read_as_far_as_it_goes(path, name):
     whole = decode(truncate(path, 0.6))
     assert whole.heard_ms(10_000) == pytest.approx(10_000, abs=30)
     assert whole.numbers[250] == pytest.approx(250, abs=1)
-    if name in ("a.ts", "a.flv"):  # Streams make no promise of their length.
+    if name in ("a.ts", "a.flv", "fragmented.mp4"):  # Streams make no promise of their length.
         assert whole.info.duration_ms == pytest.approx(12_000, abs=600)
     else:
         assert whole.info.duration_ms == pytest.approx(20_000, abs=100)
@@ -202,7 +203,7 @@ for name in sys.argv[1:]:
     assert "768000 Hz and the limit" in dense
 
 
-@pytest.mark.skipif(not ODD.is_dir(), reason="../shared/data/odd is not here")
+@needs_shared
 def test_every_odd_file_decodes_whole():
     paths = sorted(ODD.glob("o*"))
     assert len(paths) >= 20

@@ -21,6 +21,15 @@ QUICK = Form(sample_rate=16_000)
 FORMS = {
     "plain.mp4": QUICK,
     "fragmented.mp4": replace(QUICK, muxer_options={"movflags": "frag_keyframe+delay_moov"}, seekable=False),
+    "dash.mp4": replace(QUICK, muxer_options={"movflags": "dash+delay_moov+global_sidx+frag_keyframe"}),
+    "fragmented_later.mp4": replace(
+        QUICK, audio_codec=None, muxer_options={"movflags": "frag_keyframe"}, video_options={"bf": "0"}
+    ),
+    "cmaf.mp4": replace(
+        QUICK,
+        muxer_options={"movflags": "cmaf+frag_keyframe+delay_moov"},
+        video_options={"x264-params": "b-adapt=0:b-pyramid=none:bframes=1"},
+    ),
     "open_gop.mp4": replace(QUICK, video_options={"x264-params": "open-gop=1:bframes=3:b-adapt=0"}),
     "hevc.mp4": replace(QUICK, video_codec="libx265"),
     "prores.mov": Form(video_codec="prores", pixel_format="yuv422p10le", audio_codec="pcm_s24le"),
@@ -82,7 +91,8 @@ def short_and_long(tmp_path_factory):
 
     def write(name, seconds):
         path = folder / f"{seconds}_{name}"
-        loop_example(path, seconds, seekable=not name.startswith("no_index"))
+        options = {"frag_duration": "500000"} if name.startswith("fragmented") else None
+        loop_example(path, seconds, seekable=not name.startswith("no_index"), muxer_options=options)
         return truncate(path, 0.99) if name.startswith("cut_off") else path
 
     return lambda name: (write(name, 120), write(name, 480))
@@ -100,7 +110,7 @@ def bytes_for_chunks(path):
     return file.bytes_read / file.size
 
 
-@pytest.mark.parametrize("name", ["a.ts", "a.flv", "no_index.mkv", "cut_off.mkv"])
+@pytest.mark.parametrize("name", ["a.ts", "a.flv", "no_index.mkv", "cut_off.mkv", "fragmented.mp4"])
 def test_a_file_without_an_index_costs_in_line_with_its_length(short_and_long, name):
     short, long = map(bytes_for_chunks, short_and_long(name))
     assert long < 1.15 * short  # Reading from the start for each chunk would more than double it.

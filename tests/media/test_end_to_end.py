@@ -2,10 +2,7 @@
 
 import csv
 import json
-import os
-import subprocess
-import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,6 +10,7 @@ import numpy as np
 import pytest
 
 from support.media import Form, damage, example_turns, join, loop_example, resave, truncate
+from support.site import Site
 
 SECONDS = 11  # One turn each.
 SMALL = Form(seconds=SECONDS, size=(480, 270), sample_rate=32_000)
@@ -34,15 +32,13 @@ RESAVINGS = {
 ODD_PATHS = ["-dash & 100%.mp4", "a: b/интервью 日本.mp4", "c/интервью 日本.mp4"]
 
 
-@dataclass
 class Archive:
-    folder: Path
-    run: subprocess.CompletedProcess = None
+    def __init__(self, scratch):
+        self.folder = scratch / "videos"
+        self.site = Site(self.folder, f"sqlite:///{scratch / 'lipline.db'}")
 
     def lipline(self, *arguments):
-        environment = os.environ | {"LIPLINE_DB": str(self.folder.parent / "db"), "LIPLINE_SETUP": "basic"}
-        command = [sys.executable, "-m", "lipline.cli", *arguments]
-        return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True)
+        return self.site.cli(*arguments, status=None)
 
     def exported(self, name, suffix):
         return self.folder.parent / "out" / f"{Path(name).stem}.{suffix}"
@@ -54,7 +50,8 @@ class Archive:
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("archive")
-    archive = Archive(folder := scratch / "videos")
+    archive = Archive(scratch)
+    folder = archive.folder
     for name in ODD_PATHS:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         loop_example(folder / name, 2, title=name)
@@ -121,8 +118,7 @@ def test_a_resaved_conversation_gives_the_same_people_and_turns(archive, name):
 
 def test_the_track_in_use_is_recorded_and_another_can_be_picked(archive, tmp_path):
     assert archive.timeline("capture.mkv")["run"]["audio_track"] == 2
-    other = Archive(tmp_path / "videos")
-    other.folder.mkdir()
+    other = Archive(tmp_path)
     resave(other.folder / "a.mkv", replace(SMALL, seconds=2, video_codec=None, wiring=((1,), (0,))))
     assert other.lipline("run", "--jobs", "1", "--audio-track", "2", "a.mkv").returncode == 0
     timeline = json.loads(other.lipline("timeline", "a.mkv", "--json").stdout)

@@ -14,7 +14,8 @@ import av
 import numpy as np
 import soxr
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "two_speakers.mp4"
+from support import EXAMPLE
+
 EXAMPLE_SECONDS = 20
 CLIP_FRAME_RATE = 25
 CLIP_SAMPLE_RATE = 48_000
@@ -39,12 +40,12 @@ def _writing(path, seekable, options=None):
             yield output
 
 
-def loop_example(path, seconds=EXAMPLE_SECONDS, *, title="example", seekable=True):
+def loop_example(path, seconds=EXAMPLE_SECONDS, *, title="example", seekable=True, muxer_options=None):
     """Write the example looped or cut to a length, at once, since nothing is encoded.
 
     Files with different titles are different recordings to lipline.
     """
-    with _writing(path, seekable) as output:
+    with _writing(path, seekable, muxer_options) as output:
         output.metadata["title"] = title
         with av.open(EXAMPLE) as source:
             copies = [output.add_stream_from_template(stream) for stream in source.streams]
