@@ -11,6 +11,7 @@ from lipline.core.archive.names import counted, printable
 from lipline.core.errors import InvalidInputError
 from lipline.core.formats.clock import short_clock
 from lipline.db.database import Database
+from lipline.db.errors import DatabaseUnavailableError
 from lipline.db.models import Source, State
 from lipline.db.pools import live_processes
 from lipline.db.status import FileStatus, Overview, file_statuses, in_states, overview
@@ -22,8 +23,8 @@ _MOST_OF_A_KIND = 10
 
 def named_sources(database: Database, texts: Sequence[str], *, one_each: bool = False) -> list[int]:
     """Return the sources that ids, paths, names or the user's own ids stand for."""
+    from lipline.db.locations import is_url, locate
     from lipline.db.lookup import find_sources
-    from lipline.workers.locations import is_url, locate
 
     found: list[int] = []
     with database.read() as session:
@@ -45,11 +46,11 @@ def wake_workers(database: Database, to_probe: Collection[int] = ()) -> None:
 
     try:
         dispatch(database, to_probe)
-    except BrokerUnavailableError as error:
-        click.echo(f"The work is queued, and starts when the broker is back: {error}", err=True)
-    with database.read() as session:
-        if not live_processes(session) and file_statuses(session, Source.state == State.QUEUED, limit=1):
-            click.echo("No worker is live yet: start one with `lipline worker`.", err=True)
+        with database.read() as session:
+            if not live_processes(session) and file_statuses(session, Source.state == State.QUEUED, limit=1):
+                click.echo("No worker is live yet: start one with `lipline worker`.", err=True)
+    except (BrokerUnavailableError, DatabaseUnavailableError) as error:
+        click.echo(f"The work is queued, and starts when this is over: {error}", err=True)
 
 
 def print_json(statuses: Iterable[FileStatus]) -> None:

@@ -144,7 +144,10 @@ def _sqlite_engine(url: URL) -> Engine:
 
 def _postgres_engine(url: URL, idle_seconds: float | None) -> Engine:
     try:
-        engine = create_engine(url.set(query={**POSTGRES_DEFAULTS, **url.query}))
+        # Workers retry by themselves. Anything else should not fail on a connection that a restart broke.
+        engine = create_engine(
+            url.set(query={**POSTGRES_DEFAULTS, **url.query}), pool_pre_ping=not idle_seconds
+        )
     except ImportError as error:
         raise DatabaseError("PostgreSQL needs psycopg: install lipline with its [postgres] extra") from error
 

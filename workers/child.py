@@ -27,9 +27,9 @@ def main() -> None:
     use_one_thread()
 
     from lipline.core.errors import LiplineError
+    from lipline.db import locations
     from lipline.db.database import open_database
     from lipline.db.jobs import Claim, Scope
-    from lipline.workers import locations
     from lipline.workers.limits import Timing
     from lipline.workers.runner import Runner
 

@@ -14,10 +14,10 @@ from lipline.core.errors import LiplineError
 from lipline.core.media.probe import probe
 from lipline.db.database import Database, open_database
 from lipline.db.errors import DiskFullError
+from lipline.db.locations import locate
 from lipline.db.models import Source, State
 from lipline.db.pools import live_workers
 from lipline.workers.broker import Broker
-from lipline.workers.locations import locate
 from lipline.workers.storage import open_location
 from lipline.workers.toolkits import toolkits_here, wanted_setup
 

@@ -88,6 +88,7 @@ class Keeper:
             with self._database.write() as session:
                 if (run := runs.lock_run(session, run_id)) and run.state == State.QUEUED:
                     runs.fail_run(session, run, error)
+                    log.warning("a run failed: %s", error, extra={"run": run_id, "code": error.code})
 
     def leave(self) -> None:
         with suppress(DatabaseError), self._database.write() as session:

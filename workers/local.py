@@ -11,11 +11,10 @@ from contextlib import suppress
 from dataclasses import astuple
 from typing import Any
 
-from lipline.db import jobs
+from lipline.db import jobs, locations
 from lipline.db.database import Database
 from lipline.db.errors import DatabaseError, DatabaseUnavailableError
 from lipline.db.jobs import Owner, Scope
-from lipline.workers import locations
 from lipline.workers.errors import CrashError
 from lipline.workers.keeper import Keeper
 from lipline.workers.limits import Timing

@@ -4,6 +4,8 @@ import json
 import logging
 from datetime import UTC, datetime
 
+import billiard.util
+
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime", "data"}
 
 
@@ -12,6 +14,7 @@ def start_logging(*, as_json: bool) -> None:
     handler.setFormatter(_JsonLines() if as_json else _PlainLines("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("lipline").setLevel(logging.INFO)
+    billiard.util.get_logger().propagate = True  # Its own default would print beside our handler.
     logging.captureWarnings(True)
 
 

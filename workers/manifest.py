@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 from lipline.core.errors import InvalidInputError
 from lipline.core.formats.table import Row, read_table
+from lipline.db.locations import is_url, locate
 from lipline.db.sources import Labels
-from lipline.workers.locations import is_url, locate
 from lipline.workers.submission import Given
 
 _ALIASES = {
@@ -42,10 +42,10 @@ def read_manifest(path: Path) -> list[Given]:
 def read_lines(file: BinaryIO) -> Iterator[Given]:
     """Yield a path for each line, or for each piece of what ``find -print0`` writes."""
     for line in file:
-        for piece in line.removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n").split(b"\0"):
+        for piece in re.split(b"[\0\r\n]", line.removeprefix(b"\xef\xbb\xbf")):
             text = os.fsdecode(piece)
-            if text.strip():
-                yield Given(text if os.path.lexists(text) else text.strip())
+            if tidied := text.strip().strip('"'):
+                yield Given(text if text == tidied or os.path.lexists(text) else tidied)
 
 
 def _date(row: Row) -> date | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Protocol, cast
 
 from lipline.core.errors import LiplineError, MissingFileError, StorageUnavailableError, UnreadableMediaError
-from lipline.workers.locations import is_under, is_url, resolve, roots
+from lipline.db.locations import is_under, is_url, resolve, roots
 
 _NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.EPERM, errno.ELOOP, errno.ENAMETOOLONG)
 

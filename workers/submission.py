@@ -15,10 +15,10 @@ from lipline.core.errors import InvalidInputError, LimitError, LiplineError
 from lipline.core.media.discovery import find_recordings, is_recording_name
 from lipline.core.settings import Settings
 from lipline.db.database import Database
+from lipline.db.locations import is_url, locate, name_of, resolve
 from lipline.db.recipes import ensure_recipe
 from lipline.db.sources import Entry, Labels, Registered, register
 from lipline.workers.limits import MAX_PRIORITY
-from lipline.workers.locations import is_url, locate, name_of, resolve
 from lipline.workers.storage import Stat, stat_location
 from lipline.workers.toolkits import Toolkit
 

@@ -1,5 +1,6 @@
 """Following a set of sources until each has ended."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -62,15 +63,22 @@ def wait_for(
     timeout: float | None = None,
 ) -> bool:
     """Wait, through any outage of the database, until the sources have ended. Return whether they have."""
-    watch, began = Watch(database, source_ids), time.monotonic()
-    pause = _POLL_SECONDS
-    while watch.waiting and (timeout is None or time.monotonic() - began < timeout):
-        if on_progress:
-            on_progress(watch.standing())
-        time.sleep(pause)
+    began, pause = time.monotonic(), _POLL_SECONDS
+    watch = None
+    while True:
         asked_at = time.monotonic()
         with suppress(DatabaseUnavailableError):
-            watch.refresh()
-            # A long list is asked about less often, so that watching never loads the database.
-            pause = min(max(_POLL_SECONDS, 30 * (time.monotonic() - asked_at)), 15)
-    return not watch.waiting
+            if watch is None:
+                watch = Watch(database, source_ids)
+            else:
+                watch.refresh()
+                # A long list is asked about less often, so that watching never loads the database.
+                pause = min(max(_POLL_SECONDS, 30 * (time.monotonic() - asked_at)), 15)
+            if not watch.waiting:
+                return True
+            if on_progress:
+                on_progress(watch.standing())
+        left = math.inf if timeout is None else began + timeout - time.monotonic()
+        if left <= 0:
+            return False
+        time.sleep(min(pause, left))

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from lipline.core.settings import Settings
 from support.ledger import Ledger
 from support.media import loop_example
 from support.site import Site
@@ -13,6 +14,7 @@ def site(tmp_path):
     site = Site(tmp_path)
     yield site
     site.close()
+    print(site.logs())
 
 
 @pytest.fixture
@@ -23,6 +25,7 @@ def cluster(tmp_path, postgres_url, redis_server):
     site.meddle()
     yield site
     site.close()
+    print(site.logs())
 
 
 @pytest.fixture(scope="session")
@@ -36,7 +39,9 @@ def calm(tmp_path_factory):
     assert len({turn[2] for turn in turns}) == 2
     assert [window[0] for window in windows] == sorted(2 * list(range(0, 8000, 1000)))
     site.close()
-    return SimpleNamespace(clip=clip, options=options, results=results, output=output)
+    return SimpleNamespace(
+        clip=clip, options=options, settings=Settings(chunk_ms=3000), results=results, output=output
+    )
 
 
 @pytest.fixture

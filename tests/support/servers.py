@@ -16,13 +16,13 @@ from pathlib import Path
 import pytest
 
 
-def wait_until(condition, seconds=30, what="a condition"):
+def wait_until(condition, seconds=30, what="a condition", every=0.03):
     """Return the first true value of ``condition()``, or fail."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds} s for {what}")
-        time.sleep(0.03)
+        time.sleep(every)
     return value
 
 

@@ -11,7 +11,10 @@ from functools import cached_property
 import psutil
 from sqlalchemy import text
 
+from lipline.core.settings import Settings
 from lipline.db.database import open_database
+from lipline.workers.submission import Given, register_files
+from lipline.workers.toolkits import choose_toolkit
 from support import ROOT
 from support.servers import wait_until
 
@@ -32,6 +35,7 @@ class Site:
             "LIPLINE_LEASE_SECONDS": str(LEASE_SECONDS),
             "AWS_EC2_METADATA_DISABLED": "true",
         }
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Each process would compile lipline anew.
         if models := os.environ.get("LIPLINE_MODELS"):
             self.environment["LIPLINE_MODELS"] = models
         self._started = []
@@ -45,28 +49,39 @@ class Site:
     def cli(self, *args, status=0, stdin="", **settings):
         """Run a command to its end, and check its exit status."""
         done = subprocess.run(
-            **self._invocation(args, settings), input=stdin, capture_output=True, text=True, timeout=120
+            **self.invocation(args, settings), input=stdin, capture_output=True, text=True, timeout=120
         )
-        assert done.returncode == status, done.stdout + done.stderr
+        assert status in (None, done.returncode), done.stdout + done.stderr
         return done
 
     def start(self, *args, stdin=subprocess.DEVNULL, **settings):
-        """Start a command in a process group of its own. Its output goes to the file at ``.log``."""
+        """Start a command in a process group of its own. Its stderr goes to the file at ``.log``."""
         log = self.folder / f"{args[0]}-{len(self._started)}.log"
         with log.open("w") as output:
             process = subprocess.Popen(
-                **self._invocation(args, settings), stdin=stdin, stdout=output, stderr=output, process_group=0
+                **self.invocation(args, settings),
+                stdin=stdin,
+                stdout=subprocess.DEVNULL,
+                stderr=output,
+                process_group=0,
             )
         process.log = log
         self._started.append(process)
         return process
 
+    def submit(self, path, settings=None):
+        """Register a file from this process, which is quicker than the command, and send no ticket."""
+        toolkit = choose_toolkit(self.database, "basic", runs_here=False)
+        register_files(self.database, [Given(str(path))], settings or Settings(), toolkit)
+
     def close(self):
         for process in self._started:
             kill_group(process)
-            print(f"--- {process.log.name}\n{process.log.read_text()}")
         if "database" in vars(self):
             self.database.close()
+
+    def logs(self):
+        return "\n".join(f"--- {process.log.name}\n{process.log.read_text()}" for process in self._started)
 
     @cached_property
     def database(self):
@@ -117,7 +132,7 @@ class Site:
     def release(self, chunk):
         (self.signals / f"hold-{chunk}").unlink()
 
-    def _invocation(self, args, settings):
+    def invocation(self, args, settings):
         environment = self.environment | {f"LIPLINE_{name.upper()}": str(v) for name, v in settings.items()}
         return {
             "args": [sys.executable, "-m", "lipline.cli", *map(str, args)],

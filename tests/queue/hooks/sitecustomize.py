@@ -8,6 +8,7 @@ import ctypes
 import json
 import os
 import signal
+import threading
 import time
 from pathlib import Path
 
@@ -16,7 +17,6 @@ from lipline.workers import bodies, processes
 
 faults = json.loads(os.environ["TEST_FAULTS"])
 signals = Path(faults["signals"])
-analyse = bodies.BODIES["analyse"]
 
 SPOILERS = {
     "crash": lambda: os.kill(os.getpid(), signal.SIGKILL),
@@ -24,6 +24,29 @@ SPOILERS = {
     "hang with the GIL": lambda: ctypes.PyDLL(None).sleep(3600),
     "bug": lambda: 1 / 0,
 }
+
+
+def never_stalling(body):
+    """Keep a sound job from passing for hung under a test's short limit, as while it imports libraries."""
+
+    def wrapped(attempt):
+        def show_life():
+            while not over.wait(0.05):
+                attempt.lease.touch()
+
+        over = threading.Event()
+        threading.Thread(target=show_life, daemon=True).start()
+        try:
+            return body(attempt)
+        finally:
+            over.set()
+
+    return wrapped
+
+
+if "LIPLINE_STALL_SECONDS" in os.environ:
+    bodies.BODIES.update({kind: never_stalling(body) for kind, body in bodies.BODIES.items()})
+analyse = bodies.BODIES["analyse"]
 
 
 def meddled(attempt):

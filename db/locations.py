@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from functools import cache
-from urllib.parse import parse_qsl, quote_from_bytes, unquote, unquote_to_bytes, urlsplit
+from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
 
 from lipline.core.errors import InvalidInputError
 
@@ -104,11 +104,12 @@ def _without_secret(url: str) -> str:
         rest, mark = rest[login.end() :], _WITHHELD
     if scheme != "s3":  # There, ? and # are part of the key.
         rest = rest.partition("#")[0]
-        query = urlsplit("?" + rest.partition("?")[2]).query
-        if any(name.lower() not in _PLAIN_PARAMETERS for name, _ in parse_qsl(query, keep_blank_values=True)):
+        query = rest.partition("?")[2]
+        names = {pair.partition("=")[0].lower() for pair in re.split("[&;]", query) if pair}
+        if names - _PLAIN_PARAMETERS:
             # The digest keeps apart files that differ only in the query; it is too short to give that away.
             rest, mark = (
                 rest.partition("?")[0],
-                f"{_WITHHELD}-{hashlib.sha256(query.encode()).hexdigest()[:10]}",
+                f"{_WITHHELD}-{hashlib.sha256(os.fsencode(query)).hexdigest()[:10]}",
             )
     return f"{scheme}://{rest}{mark}".encode(errors="replace").decode()

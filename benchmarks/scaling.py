@@ -1,0 +1,236 @@
+"""How the queue scales:  python benchmarks/scaling.py [PART...] [--video VIDEO] [--quick]
+
+Starts its own PostgreSQL (with fsync) and Redis on loopback. Wall-clock figures need the machine alone.
+"""
+
+import argparse
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+import psutil
+from sqlalchemy import text
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+from lipline.db import jobs
+from lipline.db.jobs import Claimer, Owner, Scope
+from support import EXAMPLE, ledger
+from support.media import loop_example
+from support.servers import Redis, running_postgres, wait_until
+from support.site import Site
+
+EMPTY_WORKER = """
+import sys
+from lipline.db.database import open_database
+from lipline.workers import bodies
+from lipline.workers.celery_worker import serve
+from lipline.workers.logs import start_logging
+from support import ledger
+from support.timelines import make_timeline
+for kind in bodies.BODIES:
+    bodies.BODIES[kind] = lambda job: lambda session: ledger.finish(session, job.claim, make_timeline([]))
+start_logging(as_json=True)
+sys.exit(serve(open_database(), [ledger.TOOLKIT], 32))
+"""
+CHUNKS_AN_HOUR = 30
+
+
+@contextmanager
+def fresh_site(*, on_servers: bool) -> Iterator[Site]:
+    with tempfile.TemporaryDirectory() as folder:
+        if on_servers:
+            with running_postgres(durable=True) as postgres, Redis().running() as redis:
+                with postgres.database() as url, closing(Site(Path(folder), url)) as site:
+                    site.environment["LIPLINE_BROKER"], site.redis = redis.url, redis.client()
+                    del site.environment["LIPLINE_LEASE_SECONDS"]
+                    yield site
+        else:
+            with closing(Site(Path(folder))) as site:
+                del site.environment["LIPLINE_LEASE_SECONDS"]
+                yield site
+
+
+def timed(work: Callable[[], object]) -> tuple[float, float]:
+    """Return the wall time, and the CPU time of child processes."""
+    began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    work()
+    return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
+
+
+def fill(site: Site, count: int) -> None:
+    """Bring the backlog up to ``count`` made-up files of an hour each, by SQL, for speed."""
+    if not site.rows("SELECT 1 FROM recipes"):
+        ledger.Ledger(site.database).submit("first", chunks=CHUNKS_AN_HOUR)
+    with site.database.write() as session:
+        last = session.scalar(text("SELECT max(id) FROM sources"))
+        for statement in (
+            "INSERT INTO sources (location, name, size, stamp, recipe_id, priority, state)"
+            f" SELECT '/' || n, n, {CHUNKS_AN_HOUR}, n, 1, 0, 'queued' FROM generate_series(:last + 1, :count) n",
+            "INSERT INTO jobs (kind, toolkit, source_id, rank, position)"
+            " SELECT 'plan', 'any', id, 0, id FROM sources WHERE id > :last",
+        ):
+            session.execute(text(statement), {"last": last, "count": count})
+
+
+def speedup(options: argparse.Namespace) -> None:
+    """Two worker processes against one, beside two ffmpeg decodes against one."""
+
+    def decode(copies: int) -> None:
+        command = [
+            "ffmpeg",
+            "-nostdin",
+            "-v",
+            "error",
+            "-threads",
+            "1",
+            "-i",
+            options.video,
+            "-f",
+            "null",
+            "-",
+        ]
+        for process in [subprocess.Popen(command) for _ in range(copies)]:
+            process.wait()
+
+    def work(processes: int) -> float:
+        with fresh_site(on_servers=True) as site:
+            site.start("worker", "--jobs", processes)
+            site.cli("submit", loop_example(site.folder / "warm.mp4", 20), "--chunk", "3", "--wait")
+            # Two copies of the video, as for ffmpeg; a byte at the end makes the second another recording.
+            copy = Path(shutil.copy(options.video, site.folder / f"copy{options.video.suffix}"))
+            with copy.open("ab") as file:
+                file.write(b"\0")
+            site.submit(options.video)
+            site.submit(copy)
+            site.cli("retry", "--all")  # Nothing has failed: this only sends the tickets.
+            return timed(
+                lambda: wait_until(lambda: not site.rows("SELECT 1 FROM jobs LIMIT 1"), 3600, every=0.2)
+            )[0]
+
+    ffmpeg = 2 * timed(partial(decode, 1))[0] / timed(partial(decode, 2))[0]
+    one, two = work(1), work(2)
+    print(f"speed-up of two: ffmpeg {ffmpeg:.2f}, lipline {one / two:.2f} ({one:.0f} s, {two:.0f} s)")
+    print(f"  ratio {one / two / ffmpeg:.2f}")
+
+
+def throughput(options: argparse.Namespace) -> None:
+    """Jobs a second with empty bodies and 32 processes: claim, lease, commit and publish are all real."""
+    for backlog in options.backlogs[:: len(options.backlogs) - 1]:
+        with fresh_site(on_servers=True) as site:
+            fill(site, backlog)
+            done = "SELECT (SELECT count(*) FROM chunks) + count(*) + count(finished_at) FROM runs"
+            environment = site.environment | {"PYTHONPATH": os.pathsep.join(sys.path[1:])}
+            with subprocess.Popen(
+                [sys.executable, "-c", EMPTY_WORKER], env=environment, stderr=subprocess.DEVNULL
+            ) as worker:
+                try:
+                    wait_until(lambda: site.rows(done)[0][0] > 2000, 300, every=1)  # noqa: B023
+                    [(first,)], began, cpu = site.rows(done), time.perf_counter(), psutil.cpu_times()
+                    memory = []
+                    for _ in range(options.seconds):
+                        time.sleep(1)
+                        memory.append(site.redis.info("memory")["used_memory"])
+                    [(last,)], seconds = site.rows(done), time.perf_counter() - began
+                    busy = sum(psutil.cpu_times()[:3]) - sum(cpu[:3])
+                    [(connections,)] = site.rows(
+                        "SELECT count(*) FROM pg_stat_activity WHERE client_port > 0"
+                    )
+                finally:
+                    worker.terminate()
+        print(
+            f"backlog {backlog:>9,}: {(last - first) / seconds:.0f} jobs a second,"
+            f" {1000 * busy / (last - first):.1f} ms of the machine's CPU each;"
+            f" Redis at most {max(memory) / 1e6:.1f} MB; {connections} connections"
+        )
+
+
+def claims(options: argparse.Namespace) -> None:
+    """The time of one claim, with its commit, as the backlog grows."""
+    claimer = Claimer(Scope([ledger.TOOLKIT]), Owner("benchmark", 1), 15)
+    with fresh_site(on_servers=True) as site:
+        for backlog in options.backlogs:
+            fill(site, backlog)
+            times = []
+            for _ in range(1000):
+                began = time.perf_counter()
+                claim = site.database.insisting(claimer.claim)
+                times.append(time.perf_counter() - began)
+                site.database.insisting(jobs.finish, claim)
+            status = timed(partial(site.cli, "status"))[0]
+            print(
+                f"backlog {backlog:>9,}: claim {1000 * statistics.median(times):.2f} ms; status {status:.2f} s"
+            )
+
+
+def submission(options: argparse.Namespace) -> None:
+    """Submitting a folder of 10,000 files to a new database, and scanning it again."""
+    for on_servers in (True, False):
+        with fresh_site(on_servers=on_servers) as site:
+            for number in range(10_000):
+                (folder := site.folder / "videos" / str(number // 100)).mkdir(parents=True, exist_ok=True)
+                (folder / f"{number}.mp4").write_bytes(b"never read")
+            first, again = (timed(partial(site.cli, "submit", "videos"))[0] for _ in range(2))
+            print(
+                f"10,000 files on {site.database.engine.name}: submitted in {first:.1f} s, again in {again:.1f} s"
+            )
+
+
+def overheads(options: argparse.Namespace) -> None:
+    """The fixed costs of `run` and `status`."""
+    count = 20 if options.quick else 200
+    with fresh_site(on_servers=False) as site:
+        site.cli("run", EXAMPLE, db=site.folder / "warm.db")
+        print(f"the example, on a new database: {timed(partial(site.cli, 'run', EXAMPLE))[0]:.1f} s")
+        bare = partial(subprocess.run, [sys.executable, "-c", "import sqlalchemy.orm"])
+        pairs = [(timed(partial(site.cli, "status"))[1], timed(bare)[1]) for _ in range(9)]
+        print(f"status over importing SQLAlchemy: {min(p[0] for p in pairs) / min(p[1] for p in pairs):.2f}")
+        clips = [
+            loop_example(site.folder / f"{number}.mp4", 10, title=str(number)) for number in range(count)
+        ]
+        many = timed(partial(site.cli, "run", "--jobs", "1", *clips))[1]
+        whole = loop_example(site.folder / "whole.mp4", 10 * count)
+        one = timed(partial(site.cli, "run", "--jobs", "1", whole))[1]
+        print(
+            f"CPU of {count} ten-second files over one as long: {many / one:.2f} ({many:.0f} s, {one:.0f} s)"
+        )
+
+
+def storage(options: argparse.Namespace) -> None:
+    """What an hour of the video costs: CPU, and room in PostgreSQL with indexes."""
+    with fresh_site(on_servers=True) as site:
+        size = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"
+        [(empty,)] = site.rows(size)
+        cpu = timed(partial(site.cli, "run", "--jobs", "1", options.video))[1]
+        [(full,)], [(duration_ms,)] = site.rows(size), site.rows("SELECT duration_ms FROM recordings")
+        [(windows,)], hours = site.rows("SELECT count(*) FROM windows"), duration_ms / 3_600_000
+        print(
+            f"an hour of {options.video.name}: {cpu / hours:.0f} CPU-seconds,"
+            f" {float(full - empty) / hours / 1e6:.1f} MB, {windows / hours:.0f} window rows"
+        )
+
+
+PARTS = {part.__name__: part for part in (speedup, throughput, claims, submission, overheads, storage)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
+    parser.add_argument("--video", type=lambda path: Path(path).absolute(), help="for speedup and storage")
+    parser.add_argument("--quick", action="store_true", help="smaller sizes, to try the script")
+    options = parser.parse_args()
+    options.backlogs = (10_000, 50_000) if options.quick else (10_000, 100_000, 1_000_000)
+    options.seconds = 8 if options.quick else 30
+    parts = options.parts or list(PARTS)
+    if set(parts) - PARTS.keys() or (not options.video and {"speedup", "storage"} & set(parts)):
+        parser.error(f"the parts are {', '.join(PARTS)}; speedup and storage need --video, ten minutes long")
+    for name in parts:
+        PARTS[name](options)
