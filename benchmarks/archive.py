@@ -48,6 +48,8 @@ INSERT INTO speakers (recording_id, number, person_id, talk_ms, screen_ms, turns
     SELECT r, n, CASE WHEN n = 1 AND mod(r, 5) = 0 THEN 1 ELSE 2 + mod(10 * r + n, 5 * HOURS - 1) END,
         300000, 360000, 50, 0
     FROM generate_series(1, HOURS) r, generate_series(1, 10) n;
+INSERT INTO found_speakers (recording_id, number, origin, person_id, anchor)
+    SELECT recording_id, number, number, person_id, '' FROM speakers;
 INSERT INTO turns (recording_id, position, start_ms, end_ms, number, person_id, confidence, basis, corrected)
     SELECT recording_id, p, 7200 * p, 7200 * p + 6000, number, person_id, 0.9, 'seen', false
     FROM speakers, generate_series(number - 1, 499, 10) p ORDER BY 1, 2;
@@ -148,6 +150,7 @@ def time_changes(database: Database) -> None:
             "naming": lambda: naming.give_name(session, person_id, "Ada"),
             "reassigning a turn": lambda: reassigning.reassign(session, new, 8000, "Ada"),
             "undoing it": lambda: history.undo(session),
+            "merging the presenter into someone": lambda: naming.merge(session, [person_id, 1]),
         }
         print(
             "  " + ", ".join(f"{name}: {milliseconds(work, 1):.0f} ms" for name, work in corrections.items())

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy import ColumnElement, and_, exists, func, select
 from sqlalchemy.orm import Session
 
 from lipline.core.archive.names import UNATTRIBUTED_NUMBER, id_in, label, name_key, speaker_number
 from lipline.core.errors import InvalidInputError, LiplineError
 from lipline.db.archive.tables import FoundSpeaker, Person, SpeakerRow
-from lipline.db.models import Recording, Source
+from lipline.db.models import MAX_ID, Recording, Source
 
 _CHOICES_SHOWN = 5
 
@@ -125,20 +125,40 @@ def person_of(who: Who) -> int:
 def find_who(session: Session, text: str) -> Who:
     """Read a person's name or id, or ``RECORDING:SPEAKER``."""
     named = person_named(session, text)
-    numbered = session.scalar(select(Person.id).filter_by(id=id_in(text))) if id_in(text) else None
+    numbered = number if (number := id_in(text)) and is_present(session, number) else None
     if named and numbered and named != numbered and not text.startswith("id:"):
         raise InvalidInputError(f"{text!r} is both a name and an id; choose id:{named} or id:{numbered}")
     if person_id := numbered or named:
         return person_id
-    problem = NotFoundError(f"nobody has the name or id {text!r}; `lipline people` lists them")
+    if number:
+        return require_person(session, number)
+    problem = NotFoundError(f"nobody has the name {text!r}; `lipline people` lists everyone")
     if speaker_number(text):
         problem = NotFoundError(f"{text} is someone else in each recording; write RECORDING:{text}")
-    for colon in (index for index, character in enumerate(text) if character == ":" and not id_in(text)):
+    for colon in (index for index, character in enumerate(text) if character == ":"):
         try:
             return find_speaker(session, find_recording(session, text[:colon]), text[colon + 1 :])
         except NotFoundError as error:
             problem = error
     raise problem
+
+
+def is_present(session: Session, person_id: int) -> bool:
+    """Tell whether an id is still someone's. The row of one who was merged away stays, for undoing."""
+    appears = exists().where(FoundSpeaker.person_id == Person.id) | exists().where(
+        SpeakerRow.person_id == Person.id
+    )
+    present = select(Person.id).where(Person.id == person_id, Person.name.is_not(None) | appears)
+    return 0 < person_id <= MAX_ID and session.scalar(present) is not None
+
+
+def require_person(session: Session, who: Who) -> int:
+    """Return the person's id, unless a correction or a new timeline has done away with them."""
+    if not is_present(session, person_of(who)):
+        raise NotFoundError(
+            f"nobody has the id {person_of(who)}; they may have been merged into someone else"
+        )
+    return person_of(who)
 
 
 def person_named(session: Session, name: str) -> int | None:

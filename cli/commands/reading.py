@@ -1,10 +1,13 @@
 """Looking at one recording's results."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
-from lipline.cli.options import listing_options, part_of, part_options
+from lipline.cli.options import FILE, force_option, listing_options, part_of, part_options
+
+_PLOTTED_MS = 10_000
 
 
 @click.command()
@@ -73,18 +76,28 @@ def windows(recording: str, from_ms: int | None, to_ms: int | None, **options: A
 @click.command()
 @click.argument("recording")
 @click.argument("time")
-def explain(recording: str, time: str) -> None:
+@click.option("--plot", type=FILE, help="Also draw the seconds around it, to a .png or .svg file.")
+@force_option
+def explain(recording: str, time: str, plot: Path | None, force: bool) -> None:
     """Show the evidence for who speaks at one TIME of a recording.
 
     Example: lipline explain debate.mp4 12:03.5
     """
     from lipline.cli.evidence import print_explanation
     from lipline.core.formats.clock import parse_time
+    from lipline.db.archive.reading import read_recording
     from lipline.db.database import open_database
     from lipline.db.lookup import find_recording
 
-    with open_database().read() as session:
-        print_explanation(session, find_recording(session, recording), parse_time(time))
+    database, time_ms = open_database(), parse_time(time)
+    with database.read() as session:
+        found = read_recording(session, find_recording(session, recording))
+        print_explanation(session, found.id, time_ms)
+    if plot:
+        from lipline.web.drawings import save_plot
+
+        part = part_of(max(time_ms - _PLOTTED_MS, 0), time_ms + _PLOTTED_MS, found.duration_ms)
+        save_plot(database, found.id, plot, part, force=force, mark_ms=time_ms)
 
 
 COMMANDS = [timeline, windows, explain]

@@ -1,4 +1,4 @@
-"""The boxes of an appearance, packed for storage: about two bytes a frame."""
+"""The boxes of an appearance, packed for storage."""
 
 import zlib
 from collections.abc import Iterable

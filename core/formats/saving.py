@@ -34,8 +34,8 @@ def saving(path: Path, *, force: bool = False) -> Iterator[Path]:
             yield draft
             if path.is_file() and filecmp.cmp(draft, path, shallow=False):
                 return
-            if os.path.lexists(path) and not force and not _is_sealed(path):
-                raise SaveError(f"kept {path}: it is not lipline's, or has been edited; --force replaces it")
+            if not force:
+                check_replaceable(path)
             sealed_ns = (int(time.time()) - 1) * 10**9 + _seal(draft) * 1000
             with suppress(OSError):  # Some network mounts refuse. The file is then treated as the user's.
                 os.utime(draft, ns=(sealed_ns, sealed_ns))
@@ -52,6 +52,12 @@ def saving_text(path: Path, *, force: bool = False) -> Iterator[TextIO]:
     """Like ``saving``, for UTF-8 text whose line ends are written as given."""
     with saving(path, force=force) as draft, draft.open("x", encoding="utf-8", newline="") as file:
         yield file
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise ``SaveError`` if something of the user's is at ``path``."""
+    if os.path.lexists(path) and not _is_sealed(path):
+        raise SaveError(f"kept {path}: it is not lipline's, or has been edited; --force replaces it")
 
 
 def _is_sealed(path: Path) -> bool:

@@ -1,9 +1,10 @@
 """Working out what readers see of a recording, from what was found and what users said."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 import msgspec
-from sqlalchemy import delete, select
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from lipline.core.archive.cover import Cover, overlaps
@@ -19,6 +20,7 @@ from lipline.db.archive.tables import (
     SpeakerRow,
     TurnRow,
 )
+from lipline.db.sql import among
 
 
 def derive(session: Session, recording_id: int) -> None:
@@ -105,3 +107,36 @@ def derive(session: Session, recording_id: int) -> None:
     for table, rows in ((SpeakerRow, speaker_rows), (TurnRow, turn_rows), (AppearanceRow, appearance_rows)):
         session.execute(delete(table).filter_by(recording_id=recording_id))
         insert_rows(session, table, rows)
+
+
+def relabel(session: Session, recording_ids: Collection[int], person_ids: Collection[int]) -> set[int]:
+    """Catch up with speakers who went from one of these people to another, where that is all there is to it.
+
+    Return the recordings for which it was: those without reassignments, in which each found speaker was a
+    person apart and still is. It spares a presenter's thousands of recordings from being derived one by one.
+    """
+    found = FoundSpeaker
+    listed = select(func.count(SpeakerRow.person_id)).where(SpeakerRow.recording_id == found.recording_id)
+    plain = set(
+        session.scalars(
+            select(found.recording_id)
+            .where(among(found.recording_id, recording_ids))
+            .where(~exists().where(Reassignment.recording_id == found.recording_id))
+            .group_by(found.recording_id)
+            .having(
+                func.count() == func.count(found.person_id.distinct()),
+                func.count() == listed.scalar_subquery(),
+            )
+        )
+    )
+    for table in (SpeakerRow, TurnRow, AppearanceRow) if plain else ():
+        now = select(found.person_id).where(
+            found.recording_id == table.recording_id, found.number == table.number
+        )
+        session.connection().execute(
+            update(table)
+            .where(among(table.recording_id, plain), among(table.person_id, person_ids))
+            .where(table.person_id != now.scalar_subquery())
+            .values(person_id=now.scalar_subquery())
+        )
+    return plain

@@ -18,7 +18,7 @@ from lipline.db.archive.linking import RESEMBLING, SAME_PERSON, mean_face, refre
 from lipline.db.archive.naming import absorb
 from lipline.db.archive.people import read_people
 from lipline.db.archive.tables import AppearanceRow, Enrolment, FoundTimeline, Person, Pin
-from lipline.db.lookup import person_named
+from lipline.db.lookup import person_named, require_person
 from lipline.db.models import Recipe, Run, State
 from lipline.db.publishing import clear_history
 from lipline.db.sql import among
@@ -87,7 +87,7 @@ def enroll(session: Session, name: str, photos: Mapping[str, Floats]) -> Outcome
 def forget(session: Session, person_id: int) -> Outcome:
     """Erase a person's name, templates and thumbnails for good. Their turns stay, without a name."""
     change = Change(session)
-    change.rename(person_id, None)
+    change.rename(require_person(session, person_id), None)
     change.pin(person_id)
     session.execute(delete(Enrolment).filter_by(person_id=person_id))
     marked = update(Pin).filter_by(person_id=person_id).values(forgotten=True)

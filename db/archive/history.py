@@ -1,18 +1,19 @@
 """The steps that every correction is made of. Each is written down, so that it can be undone."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 import msgspec
-from sqlalchemy import ColumnElement, delete, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from lipline.core.archive.anchors import Anchor
 from lipline.core.archive.names import label, name_key
 from lipline.core.errors import InvalidInputError
-from lipline.db.archive.deriving import derive
+from lipline.db.archive.deriving import derive, relabel
 from lipline.db.archive.linking import new_person, refresh_likenesses
 from lipline.db.archive.tables import (
     Correction,
@@ -91,13 +92,12 @@ class Change:
         begin_correcting(session)
         self.session = session
         self._steps: list[_Step] = []
-        self._recordings: set[int] = set()
+        self._stale: dict[Statements, set[int]] = defaultdict(set)
+        """The recordings in which each kind of statement has changed."""
         self._people: set[int] = set()
 
     def name_of(self, person_id: int) -> str | None:
-        if row := self.session.execute(select(Person.name).filter_by(id=person_id)).first():
-            return row[0]
-        raise NotFoundError(f"nobody has the id {person_id}")
+        return self.session.scalars(select(Person.name).filter_by(id=person_id)).one()
 
     def describe(self, person_id: int) -> str:
         """Say who a person is, for a summary."""
@@ -130,9 +130,8 @@ class Change:
         loose = select(FoundSpeaker.id, FoundSpeaker.recording_id, FoundSpeaker.anchor).where(
             FoundSpeaker.person_id == person_id, FoundSpeaker.pin_id.is_(None), *where
         )
-        for speaker_id, recording_id, anchor in self.session.execute(loose).all():
-            pin_id = self._new_pin(speaker_id, recording_id, person_id, anchor, forgotten=False)
-            self._steps.append(_Added("pins", [pin_id]))
+        if speakers := self.session.execute(loose).all():
+            self._steps.append(_Added("pins", self._new_pins(speakers, person_id, forgotten=False)))
 
     def own_pin(self, recording_id: int, number: int) -> int:
         """Return a pin that holds this pinned speaker and no other."""
@@ -148,7 +147,9 @@ class Change:
         if not (anchors := self.session.scalars(others).all()):
             return whole
         self.session.execute(update(Pin).filter_by(id=whole).values(anchor=Anchor.unpack(*anchors).pack()))
-        part = self._new_pin(speaker.id, recording_id, speaker.person_id, speaker.anchor, speaker.forgotten)
+        [part] = self._new_pins(
+            [(speaker.id, recording_id, speaker.anchor)], speaker.person_id, speaker.forgotten
+        )
         self._steps.append(_PinDivided(whole, part))
         return part
 
@@ -174,13 +175,14 @@ class Change:
         return Outcome(self.session.connection().scalar(entry.returning(Correction.id)), summary, person_id)
 
     def settle(self) -> None:
-        published = select(FoundTimeline.recording_id).where(
-            among(FoundTimeline.recording_id, self._recordings)
-        )
+        stale = self._stale["reassignments"] | self._stale["pins"]
+        stale -= relabel(self.session, self._stale["pins"] - self._stale["reassignments"], self._people)
+        published = select(FoundTimeline.recording_id).where(among(FoundTimeline.recording_id, stale))
         for recording_id in self.session.scalars(published).all():
             derive(self.session, recording_id)
         refresh_likenesses(self.session, self._people)
-        self._recordings, self._people = set(), set()
+        self._stale.clear()
+        self._people.clear()
 
     def take_back(self, step: _Step) -> None:
         match step:
@@ -203,14 +205,19 @@ class Change:
         values = {"name": name, "name_key": name and name_key(name), "kept": True}
         self.session.execute(update(Person).filter_by(id=person_id).values(values))
 
-    def _new_pin(
-        self, speaker_id: int, recording_id: int, person_id: int, anchor: bytes, forgotten: bool
-    ) -> int:
-        pin = {"recording_id": recording_id, "person_id": person_id, "anchor": anchor, "forgotten": forgotten}
+    def _new_pins(self, speakers: Sequence[Sequence[Any]], person_id: int, forgotten: bool) -> list[int]:
+        """Pin speakers, given as their id, recording and anchor."""
+        pins = [
+            {"recording_id": recording_id, "anchor": anchor, "person_id": person_id, "forgotten": forgotten}
+            for _, recording_id, anchor in speakers
+        ]
         connection = self.session.connection()
-        pin_id = connection.execute(insert(Pin).returning(Pin.id), pin).scalar_one()
-        connection.execute(update(FoundSpeaker).filter_by(id=speaker_id).values(pin_id=pin_id))
-        return pin_id
+        ids = list(connection.scalars(insert(Pin).returning(Pin.id, sort_by_parameter_order=True), pins))
+        connection.execute(
+            update(FoundSpeaker).filter_by(id=bindparam("speaker")).values(pin_id=bindparam("pin")),
+            [{"speaker": speaker[0], "pin": pin_id} for speaker, pin_id in zip(speakers, ids, strict=True)],
+        )
+        return ids
 
     def _give(self, table: Statements, ids: Collection[int], person_id: int) -> None:
         kind = STATEMENTS[table]
@@ -228,7 +235,7 @@ class Change:
             filter(None, self.session.scalars(select(kind.person_id).where(among(kind.id, ids))))
         )
         if issubclass(kind, Pin | Reassignment):
-            self._recordings.update(
+            self._stale[table].update(
                 self.session.scalars(select(kind.recording_id).where(among(kind.id, ids)))
             )
 

@@ -1,9 +1,10 @@
 """Linking faces to people across recordings. Callers that write hold ``Lock.PEOPLE``."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from lipline.core.arrays import Floats
@@ -78,23 +79,17 @@ def new_person(session: Session) -> int:
 def refresh_likenesses(session: Session, person_ids: Collection[int]) -> None:
     """Average each person's templates again, after they gained or lost some."""
     session.execute(delete(Likeness).where(among(Likeness.person_id, person_ids)))
-    rows = []
-    for person_id in person_ids:
-        packed = [
-            template
-            for table in (Enrolment, FoundSpeaker)
-            for template in session.scalars(
-                select(table.template)
-                .where(table.person_id == person_id, table.template.is_not(None))
-                .order_by(table.id)
-                .limit(_TEMPLATES_AVERAGED)
-            )
-            if template
-        ]
-        if packed:
-            rows.append(
-                {"person_id": person_id, "template": pack_template(mean_face(unpack_templates(packed)))}
-            )
+    packed = defaultdict(list)
+    for table in (Enrolment, FoundSpeaker):
+        place = func.row_number().over(partition_by=table.person_id, order_by=table.id).label("place")
+        own = select(table.person_id, table.template, place).where(among(table.person_id, person_ids))
+        numbered = own.where(table.template.is_not(None)).subquery()
+        for row in session.execute(select(numbered).where(numbered.c.place <= _TEMPLATES_AVERAGED)):
+            packed[row.person_id].append(row.template)
+    rows = [
+        {"person_id": person_id, "template": pack_template(mean_face(unpack_templates(templates)))}
+        for person_id, templates in packed.items()
+    ]
     insert_rows(session, Likeness, rows)
 
 

@@ -10,7 +10,7 @@ from lipline.core.archive.names import clean_name, counted, name_key
 from lipline.core.errors import InvalidInputError
 from lipline.db.archive.history import STATEMENTS, Change, Outcome
 from lipline.db.archive.tables import FoundSpeaker, Pin, Reassignment, SpeakerRow
-from lipline.db.lookup import NotFoundError, SpeakerRef, Who, person_named, person_of
+from lipline.db.lookup import NotFoundError, SpeakerRef, Who, person_named, person_of, require_person
 
 
 def give_name(session: Session, who: Who, name: str | None) -> Outcome:
@@ -20,7 +20,8 @@ def give_name(session: Session, who: Who, name: str | None) -> Outcome:
     appears elsewhere: then this speaker alone is someone else.
     """
     change = Change(session)
-    person_id, before = person_of(who), change.describe(person_of(who))
+    person_id = require_person(session, who)
+    before = change.describe(person_id)
     if name is None:
         change.rename(person_id, None)
         return change.finish(f"Took away the name of {before}", person_id)
@@ -69,7 +70,7 @@ def give_names(change: Change, names: Mapping[SpeakerRef, str]) -> int:
 def merge(session: Session, people: Sequence[Who], name: str | None = None) -> Outcome:
     """Make several people one. The first who has a name keeps it, and their id, unless ``name`` is given."""
     change = Change(session)
-    ids = list(dict.fromkeys(map(person_of, people)))
+    ids = list(dict.fromkeys(require_person(session, who) for who in people))
     if len(people) < 2:
         raise InvalidInputError("merging needs two people or more")
     if len(ids) < 2 and name is None:
@@ -88,7 +89,7 @@ def merge(session: Session, people: Sequence[Who], name: str | None = None) -> O
 def split(session: Session, speakers: Sequence[SpeakerRef], name: str | None = None) -> Outcome:
     """Take speakers away from their person and make them, together, another: ``name``, or a new one."""
     change = Change(session)
-    former, *others = {speaker.person_id for speaker in speakers}
+    former, *others = {require_person(session, speaker) for speaker in speakers}
     if others:
         raise InvalidInputError("the speakers to split off must all be one person's")
     before = change.describe(former)

@@ -21,7 +21,7 @@ from lipline.db.archive.found import load_found, store_found
 from lipline.db.archive.history import Change, Outcome
 from lipline.db.archive.reading import read_recording, read_timeline
 from lipline.db.archive.tables import FoundSpeaker, Pin
-from lipline.db.lookup import NotFoundError, find_person, find_speaker, person_named
+from lipline.db.lookup import NotFoundError, find_person, find_speaker, person_named, require_person
 
 _Timed = TypeVar("_Timed", TurnRecord, AppearanceRecord)
 
@@ -150,7 +150,7 @@ def _person(change: Change, recording_id: int, to: Target) -> int | None:
         return None
     if isinstance(to, str):
         to = person_named(change.session, to) or change.new_person(clean_name(to))
-    change.name_of(to)
+    require_person(change.session, to)
     change.pin(to, FoundSpeaker.recording_id == recording_id)
     return to
 

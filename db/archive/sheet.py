@@ -9,7 +9,7 @@ from typing import TextIO
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from lipline.core.archive.names import clean_name, counted, id_in, label, name_key
+from lipline.core.archive.names import clean_name, counted, id_in, label, name_key, speaker_number
 from lipline.core.archive.records import SpeakerRecord
 from lipline.core.errors import InvalidInputError, LimitError, LiplineError
 from lipline.core.formats.clock import clock
@@ -20,7 +20,7 @@ from lipline.db.archive.queries import Filter, list_speakers, stream
 from lipline.db.archive.tables import AppearanceRow, FoundSpeaker, SpeakerRow, TurnRow
 from lipline.db.database import Database
 from lipline.db.lookup import SpeakerRef, find_recording, find_speaker
-from lipline.db.models import Recording
+from lipline.db.models import Source
 
 MAX_NAMED_ROWS = 20_000
 _KEY = re.compile(r"r([0-9]{1,9})s([0-9]{1,9})", re.IGNORECASE)
@@ -95,18 +95,21 @@ def apply_sheet(session: Session, path: Path) -> tuple[Outcome, list[LiplineErro
 def _speaker_of(session: Session, row: Row) -> SpeakerRef:
     """Go by the key while its timeline stands, then by the person. With neither, go by the label."""
     key = _KEY.fullmatch(row["key"])
-    if key and session.scalar(select(Recording.id).filter_by(id=int(key[1]))):
-        recording_id = int(key[1])
-        found = select(FoundSpeaker.number).filter_by(id=int(key[2]), recording_id=recording_id)
-        if number := session.scalar(found):
-            return find_speaker(session, recording_id, label(None, number))
-    else:
-        recording_id = find_recording(session, row["recording"])
+    keyed = select(Source.recording_id).filter_by(
+        recording_id=int(key[1]) if key else 0, name=row["recording"]
+    )
+    recording_id = session.scalar(keyed.limit(1)) or find_recording(session, row["recording"])
     if not key and not row["person_id"]:
         return find_speaker(session, recording_id, row["speaker"])
+    found = select(FoundSpeaker.recording_id, FoundSpeaker.number).filter_by(id=int(key[2]) if key else 0)
+    if standing := session.execute(found).first():
+        if standing != (recording_id, speaker_number(row["speaker"])):
+            raise InvalidInputError(
+                "the key is another speaker's: the row was edited, or is from another archive"
+            )
+        return find_speaker(session, recording_id, row["speaker"])
     person_id = id_in(row["person_id"].removesuffix(".0"))
-    if person_id and session.scalar(
-        select(SpeakerRow.number).filter_by(recording_id=recording_id, person_id=person_id)
-    ):
+    listed = select(SpeakerRow.number).filter_by(recording_id=recording_id, person_id=person_id)
+    if person_id and session.scalar(listed):
         return SpeakerRef(recording_id, person_id)
     raise InvalidInputError(f"the speakers of {row['recording']} have changed since this sheet was written")

@@ -63,6 +63,15 @@ def test_merging_within_a_recording_joins_turns_and_can_be_split_again(lipline, 
     assert turns(database) == before
 
 
+def test_the_id_of_someone_who_was_merged_away_is_refused_until_that_is_undone(lipline, database):
+    publish(database, "a.mp4", debate())
+    lipline("merge", "1", "2")
+    for command in ("name 2 Bo", "turns --person 2", "merge 3 2", "reassign a 31 2", "forget 2"):
+        assert "merged into someone else" in lipline(*command.split(), status=1).stderr
+    lipline("undo")
+    lipline("name", "2", "Bo")
+
+
 def test_reassigning(lipline, database, tmp_path):
     publish(database, "a.mp4", debate())
     assert "(speaker_1, speaker_2)" in lipline("reassign", "a", "9.5", "Bo", status=1).stderr
@@ -278,6 +287,14 @@ def test_a_sheet_written_before_reprocessing_names_the_same_faces_or_says_why_no
     publish(database, "a.mp4", make_timeline([], [(2, 0, 27, LEFT), (1, 0, 28, RIGHT), (3, 0, 9, MIDDLE)]))
     assert "line 4: the speakers of a.mp4 have changed" in lipline("name", "--sheet", sheet, status=1).stderr
     assert faces(database) == ["speaker_3", "Ada", "Bo"]
+
+
+def test_a_sheet_from_another_archive_names_nobody(local, tmp_path):
+    database, lipline = local
+    publish(database, "a.mp4", debate())
+    (tmp_path / "sheet.csv").write_text("recording,speaker,name,person_id,key\na.mp4,speaker_1,Ada,2,r1s2\n")
+    assert "another archive" in lipline("name", "--sheet", tmp_path / "sheet.csv", status=1).stderr
+    assert people(lipline) == []
 
 
 def test_a_typed_sheet_needs_three_columns_and_its_bad_rows_stop_no_others(lipline, database, tmp_path):
