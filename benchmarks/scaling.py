@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -43,21 +43,21 @@ start_logging(as_json=True)
 sys.exit(serve(open_database(), [ledger.TOOLKIT], 32))
 """
 CHUNKS_AN_HOUR = 30
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 @contextmanager
 def fresh_site(*, on_servers: bool) -> Iterator[Site]:
-    with tempfile.TemporaryDirectory() as folder:
+    with ExitStack() as stack:
+        site = Site(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        del site.environment["LIPLINE_LEASE_SECONDS"]
         if on_servers:
-            with running_postgres(durable=True) as postgres, Redis().running() as redis:
-                with postgres.database() as url, closing(Site(Path(folder), url)) as site:
-                    site.environment["LIPLINE_BROKER"], site.redis = redis.url, redis.client()
-                    del site.environment["LIPLINE_LEASE_SECONDS"]
-                    yield site
-        else:
-            with closing(Site(Path(folder))) as site:
-                del site.environment["LIPLINE_LEASE_SECONDS"]
-                yield site
+            postgres = stack.enter_context(running_postgres(durable=True))
+            redis = stack.enter_context(Redis().running())
+            site.environment["LIPLINE_DB"] = stack.enter_context(postgres.database())
+            site.environment["LIPLINE_BROKER"], site.redis = redis.url, redis.client()
+            site.postgres_pid = postgres.process.pid
+        yield stack.enter_context(closing(site))
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:
@@ -65,6 +65,11 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
     began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     work()
     return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
+
+
+def family_cpu(pid: int) -> float:
+    parent = psutil.Process(pid)
+    return sum(sum(process.cpu_times()[:4]) for process in (parent, *parent.children(recursive=True)))
 
 
 def fill(site: Site, count: int) -> None:
@@ -75,7 +80,8 @@ def fill(site: Site, count: int) -> None:
         last = session.scalar(text("SELECT max(id) FROM sources"))
         for statement in (
             "INSERT INTO sources (location, name, size, stamp, recipe_id, priority, state)"
-            f" SELECT '/' || n, n, {CHUNKS_AN_HOUR}, n, 1, 0, 'queued' FROM generate_series(:last + 1, :count) n",
+            f" SELECT '/' || n, n, {CHUNKS_AN_HOUR}, n, 1, 0, 'queued'"
+            " FROM generate_series(:last + 1, :count) n",
             "INSERT INTO jobs (kind, toolkit, source_id, rank, position)"
             " SELECT 'plan', 'any', id, 0, id FROM sources WHERE id > :last",
         ):
@@ -130,26 +136,26 @@ def throughput(options: argparse.Namespace) -> None:
             fill(site, backlog)
             done = "SELECT (SELECT count(*) FROM chunks) + count(*) + count(finished_at) FROM runs"
             environment = site.environment | {"PYTHONPATH": os.pathsep.join(sys.path[1:])}
-            with subprocess.Popen(
-                [sys.executable, "-c", EMPTY_WORKER], env=environment, stderr=subprocess.DEVNULL
-            ) as worker:
+            with subprocess.Popen([sys.executable, "-c", EMPTY_WORKER], env=environment, **QUIET) as worker:
                 try:
                     wait_until(lambda: site.rows(done)[0][0] > 2000, 300, every=1)  # noqa: B023
-                    [(first,)], began, cpu = site.rows(done), time.perf_counter(), psutil.cpu_times()
+                    [(first,)], began = site.rows(done), time.perf_counter()
+                    before = [family_cpu(pid) for pid in (worker.pid, site.postgres_pid)]
                     memory = []
                     for _ in range(options.seconds):
                         time.sleep(1)
                         memory.append(site.redis.info("memory")["used_memory"])
                     [(last,)], seconds = site.rows(done), time.perf_counter() - began
-                    busy = sum(psutil.cpu_times()[:3]) - sum(cpu[:3])
+                    after = [family_cpu(pid) for pid in (worker.pid, site.postgres_pid)]
                     [(connections,)] = site.rows(
                         "SELECT count(*) FROM pg_stat_activity WHERE client_port > 0"
                     )
                 finally:
                     worker.terminate()
+        ours, servers = (1000 * (b - a) / (last - first) for a, b in zip(before, after, strict=True))
         print(
             f"backlog {backlog:>9,}: {(last - first) / seconds:.0f} jobs a second,"
-            f" {1000 * busy / (last - first):.1f} ms of the machine's CPU each;"
+            f" each {ours:.1f} ms of CPU in the worker and {servers:.1f} in PostgreSQL;"
             f" Redis at most {max(memory) / 1e6:.1f} MB; {connections} connections"
         )
 
@@ -164,12 +170,10 @@ def claims(options: argparse.Namespace) -> None:
             for _ in range(1000):
                 began = time.perf_counter()
                 claim = site.database.insisting(claimer.claim)
-                times.append(time.perf_counter() - began)
+                times.append(1000 * (time.perf_counter() - began))
                 site.database.insisting(jobs.finish, claim)
             status = timed(partial(site.cli, "status"))[0]
-            print(
-                f"backlog {backlog:>9,}: claim {1000 * statistics.median(times):.2f} ms; status {status:.2f} s"
-            )
+            print(f"backlog {backlog:>9,}: claim {statistics.median(times):.2f} ms; status {status:.2f} s")
 
 
 def submission(options: argparse.Namespace) -> None:
@@ -180,9 +184,7 @@ def submission(options: argparse.Namespace) -> None:
                 (folder := site.folder / "videos" / str(number // 100)).mkdir(parents=True, exist_ok=True)
                 (folder / f"{number}.mp4").write_bytes(b"never read")
             first, again = (timed(partial(site.cli, "submit", "videos"))[0] for _ in range(2))
-            print(
-                f"10,000 files on {site.database.engine.name}: submitted in {first:.1f} s, again in {again:.1f} s"
-            )
+            print(f"10,000 files {site.database.engine.name}: {first:.1f} s, again {again:.1f} s")
 
 
 def overheads(options: argparse.Namespace) -> None:
@@ -200,9 +202,7 @@ def overheads(options: argparse.Namespace) -> None:
         many = timed(partial(site.cli, "run", "--jobs", "1", *clips))[1]
         whole = loop_example(site.folder / "whole.mp4", 10 * count)
         one = timed(partial(site.cli, "run", "--jobs", "1", whole))[1]
-        print(
-            f"CPU of {count} ten-second files over one as long: {many / one:.2f} ({many:.0f} s, {one:.0f} s)"
-        )
+        print(f"CPU of {count} short files over one as long: {many / one:.2f} ({many:.0f} s, {one:.0f} s)")
 
 
 def storage(options: argparse.Namespace) -> None:

@@ -143,11 +143,11 @@ def _sqlite_engine(url: URL) -> Engine:
 
 
 def _postgres_engine(url: URL, idle_seconds: float | None) -> Engine:
+    # A worker process holds one connection, and retries by itself. Anything else should not fail on a
+    # connection that a restart broke.
+    pool = {"pool_size": 1} if idle_seconds else {"pool_pre_ping": True}
     try:
-        # Workers retry by themselves. Anything else should not fail on a connection that a restart broke.
-        engine = create_engine(
-            url.set(query={**POSTGRES_DEFAULTS, **url.query}), pool_pre_ping=not idle_seconds
-        )
+        engine = create_engine(url.set(query={**POSTGRES_DEFAULTS, **url.query}), **pool)
     except ImportError as error:
         raise DatabaseError("PostgreSQL needs psycopg: install lipline with its [postgres] extra") from error
 

@@ -38,6 +38,7 @@ class Claim:
     run_id: int | None
     chunk_index: int | None
     failures: int
+    suspect: bool
 
 
 _CLAIM = [getattr(Job, field.name) for field in fields(Claim)]
@@ -107,9 +108,10 @@ def renew(session: Session, claim: Claim, lease_seconds: float) -> None:
     _change(session, claim, due_at=Now() + lease_seconds)
 
 
-def count_failure(session: Session, claim: Claim, error: str) -> None:
+def count_failure(session: Session, claim: Claim, error: str, *, suspect: bool) -> None:
     """Put a job back in its place, with one more failure against it."""
-    _change(session, claim, state=JobState.READY, failures=Job.failures + 1, error=error, **_UNOWNED)
+    failed = {"failures": Job.failures + 1, "error": error, "suspect": suspect}
+    _change(session, claim, state=JobState.READY, **failed, **_UNOWNED)
 
 
 def postpone(session: Session, claim: Claim, error: str, seconds: float) -> None:

@@ -60,6 +60,7 @@ def name_of(location: str) -> str:
     """Return the file's name, as text."""
     if location.startswith(("http://", "https://", "file://")):
         return unquote(re.split("[?#]", location)[0].rstrip("/").rpartition("/")[2]).replace("\0", "")
+    location = location.partition(_WITHHELD)[0] if is_url(location) else location
     return re.split(r"[\\/]" if os.sep == "\\" else "/", location.rstrip("/"))[-1]
 
 

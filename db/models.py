@@ -19,6 +19,7 @@ from sqlalchemy import (
     MetaData,
     Text,
     UniqueConstraint,
+    false,
     func,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
@@ -209,6 +210,8 @@ class Job(Base):
     """Rises with every claim, and fences out earlier owners."""
     failures: Mapped[int] = mapped_column(server_default="0")
     """The attempts that count against the job. Outages and orderly stops do not."""
+    suspect: Mapped[bool] = mapped_column(server_default=false())
+    """Whether processes keep dying under the job. It is then run alone, to learn whether it is to blame."""
     host: Mapped[str | None]
     pid: Mapped[int | None]
     due_at: Mapped[float | None]

@@ -54,8 +54,8 @@ class FileStatus:
 
 def state_of_source() -> ColumnElement[str]:
     """Return a source's state as users see it."""
-    plans = select(Job.source_id).where(Job.state == JobState.LEASED)
-    runs = select(Job.run_id).where(Job.state == JobState.LEASED)
+    is_held = (Job.state == JobState.LEASED) & (Job.due_at > Now())
+    plans, runs = select(Job.source_id).where(is_held), select(Job.run_id).where(is_held)
     is_running = (Source.state == State.QUEUED) & or_(Source.id.in_(plans), Source.run_id.in_(runs))
     return case((is_running, State.RUNNING.value), else_=Source.state)
 

@@ -12,7 +12,7 @@ import msgspec
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from lipline.core.errors import LiplineError, MissingFileError
+from lipline.core.errors import LiplineError, MissingFileError, StorageUnavailableError
 from lipline.core.media.fingerprint import fingerprint
 from lipline.core.media.info import MediaInfo
 from lipline.core.plan import count_chunks, plan_chunk
@@ -23,11 +23,13 @@ from lipline.db.errors import LeaseLostError
 from lipline.db.jobs import Claim
 from lipline.db.models import JobKind, Recipe, Recording, Run, Source
 from lipline.db.results import read_chunk
-from lipline.workers.errors import FileChangedError
-from lipline.workers.storage import open_location, stat_location
+from lipline.workers.errors import FileChangedError, MissingFolderError
+from lipline.workers.storage import Stat, open_location, stat_location
 
 T = TypeVar("T")
 Outcome = Callable[[Session], None]
+
+_MOST_PASSES = 8
 
 
 class Attempt(Protocol):
@@ -39,19 +41,28 @@ class Attempt(Protocol):
     def read(self, query: Callable[[Session], T]) -> T:
         """Run a query, waiting out any outage of the database."""
 
+    def show_life(self) -> None:
+        """Show that the job does not hang. Raises if it has been taken away."""
+
     def progress(self, share: float) -> None:
-        """Show that the job is alive. Raises if it has been taken away."""
+        """Do the same, and say how much is done."""
 
 
 def plan(attempt: Attempt) -> Outcome:
     """Probe and fingerprint a source, and lay its chunks out."""
     from lipline.core.media.probe import probe
 
-    wanted = select(Source.location, Recipe.settings).join(Recipe).where(Source.id == attempt.claim.source_id)
-    location, stored_settings = _still_there(attempt.read(lambda session: session.execute(wanted).first()))
+    wanted = (
+        select(Source.location, Source.stamp, Recipe.settings)
+        .join(Recipe)
+        .where(Source.id == attempt.claim.source_id)
+    )
+    location, seen_stamp, stored_settings = _still_there(
+        attempt.read(lambda session: session.execute(wanted).first())
+    )
     settings = msgspec.convert(stored_settings, Settings)
-    stat = stat_location(location)
-    with _unchanged(location, stat.stamp) as file:
+    stat = _stat(location, seen_stamp)
+    with _unchanged(attempt, location, stat) as file:
         content = fingerprint(file)
         info = probe(file, audio_track=settings.audio_track)
     settings.paper.check_picture(info.width, info.height)
@@ -70,7 +81,7 @@ def analyse(attempt: Attempt) -> Outcome:
     claim = attempt.claim
     run = attempt.read(lambda session: _read_run(session, claim))
     chunk = plan_chunk(cast(int, claim.chunk_index), run.info.duration_ms, run.settings)
-    with _open_any(run) as file:
+    with _open_any(attempt, run) as file:
         result = analyse_chunk(
             file,
             run.info,
@@ -140,38 +151,53 @@ def _still_there(found: T | None) -> T:
 
 
 @contextmanager
-def _open_any(run: _RunFacts) -> Iterator[BinaryIO]:
+def _open_any(attempt: Attempt, run: _RunFacts) -> Iterator[BinaryIO]:
     """Open whichever copy still holds the run's content, since one may have been renamed or overwritten."""
     errors: list[LiplineError] = []
     for location, planned_stamp in run.files:
         try:
-            stamp = stat_location(location).stamp
-            if stamp != planned_stamp:  # Moving an archive changes its stamps, but not its content.
-                with _unchanged(location, stamp) as file:
+            stat = _stat(location, planned_stamp)
+            if stat.stamp != planned_stamp:  # Moving an archive changes its stamps, but not its content.
+                with _unchanged(attempt, location, stat) as file:
                     if fingerprint(file) != run.fingerprint:
                         raise FileChangedError
         except LiplineError as error:
             errors.append(error)
         else:
-            with _unchanged(location, stamp) as file:
+            with _unchanged(attempt, location, stat) as file:
                 yield file
             return
     raise max(errors, key=lambda error: error.passing, default=MissingFileError("no file holds it any more"))
 
 
 @contextmanager
-def _unchanged(location: str, stamp: str) -> Iterator[BinaryIO]:
+def _unchanged(attempt: Attempt, location: str, stat: Stat) -> Iterator[BinaryIO]:
     """Open a file, and reject whatever came of reading it if it was written to meanwhile."""
+
+    def on_read(bytes_read: int) -> None:
+        # Reading through a huge file takes long and is no hang; reading it round and round is one.
+        if bytes_read <= _MOST_PASSES * stat.size:
+            attempt.show_life()
+
     try:
-        with open_location(location) as file:
+        with open_location(location, on_read) as file:
             yield file
     except LiplineError as error:
-        if not error.passing and stat_location(location).stamp != stamp:
+        if not error.passing and _stat(location, stat.stamp) != stat:
             raise FileChangedError from error
         raise
     with suppress(MissingFileError):  # A file that was renamed while it was open has been read whole.
-        if stat_location(location).stamp != stamp:
+        if stat_location(location) != stat:
             raise FileChangedError
+
+
+def _stat(location: str, seen_stamp: str | None) -> Stat:
+    try:
+        return stat_location(location)
+    except MissingFolderError as error:
+        if seen_stamp is None:
+            raise
+        raise StorageUnavailableError(f"the folder of {location!r} has gone: is it mounted?") from error
 
 
 def _is_gone(location: str) -> bool:

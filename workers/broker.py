@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from celery import Celery
+from kombu.connection import Connection
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
@@ -23,10 +24,18 @@ from lipline.workers.errors import BrokerUnavailableError
 
 TICKET = "lipline.take_job"
 _TIMEOUT_SECONDS = 3
+_LONGEST_RETRY_SECONDS = 6
 
 
 def queue_name(toolkit: str) -> str:
     return f"lipline.{toolkit}"
+
+
+class _EagerConnection(Connection):
+    """Celery has no setting for this, and would wait up to half a minute before it tried again."""
+
+    def ensure_connection(self, *args: Any, **kwargs: Any) -> Connection:
+        return super().ensure_connection(*args, **{"interval_max": _LONGEST_RETRY_SECONDS, **kwargs})
 
 
 class Broker:
@@ -37,6 +46,7 @@ class Broker:
         if not self._url.startswith(("redis://", "rediss://", "redis+socket://")):
             raise InvalidInputError("set LIPLINE_BROKER to a Redis URL, such as redis://localhost:6379/0")
         self.app = Celery("lipline", set_as_current=False, fixups=[])
+        self.app.amqp.Connection = _EagerConnection
         self.app.conf.update(
             # Named thrice, so that another program's CELERY_BROKER_URL does not take its place.
             broker_url=self._url,

@@ -1,8 +1,11 @@
 """The Celery worker: a pool of processes that tickets wake, and the rounds that keep it supplied."""
 
+import fcntl
 import logging
 import os
+import tempfile
 import time
+import uuid
 from collections.abc import Sequence
 from functools import cached_property
 from multiprocessing import RawValue
@@ -13,7 +16,7 @@ from celery import bootsteps, signals
 
 from lipline.core.errors import LiplineError
 from lipline.db.database import Database
-from lipline.db.jobs import Scope
+from lipline.db.jobs import Claim, Scope
 from lipline.db.models import ANY_TOOLKIT
 from lipline.workers.broker import TICKET, Broker, queue_name
 from lipline.workers.keeper import Keeper
@@ -33,9 +36,11 @@ def serve(
     """Work until SIGTERM, then finish the jobs in hand. Return the exit status."""
     timing = Timing.from_environment()
     broker = Broker()
-    rounds = _Rounds(Database(database.url, idle_seconds=timing.idle), broker, timing, toolkits, processes)
-    rounds.heartbeat_file = heartbeat_file
     database.close()
+    database = Database(database.url, idle_seconds=timing.idle)
+    rounds = _Rounds(
+        database, broker, Keeper(database, timing, processes, toolkits), toolkits, heartbeat_file
+    )
     shift = _Shift(database, timing, toolkits)
 
     class MakeRounds(bootsteps.StartStopStep):  # type: ignore[misc]
@@ -77,6 +82,7 @@ def serve(
         worker.start()
     finally:
         rounds.keeper.leave()
+        shift.close()
     log.info("worker stopped")
     return int(worker.exitcode or 0)
 
@@ -85,11 +91,15 @@ class _Rounds:
     """What the pool's parent does between tickets."""
 
     def __init__(
-        self, database: Database, broker: Broker, timing: Timing, toolkits: Sequence[str], processes: int
+        self,
+        database: Database,
+        broker: Broker,
+        keeper: Keeper,
+        toolkits: Sequence[str],
+        heartbeat_file: Path | None,
     ) -> None:
         self._database, self._broker, self._toolkits = database, broker, toolkits
-        self.keeper = Keeper(database, timing, processes, toolkits)
-        self.heartbeat_file: Path | None = None
+        self.keeper, self._heartbeat_file = keeper, heartbeat_file
         self._trouble: str | None = None
 
     def make(self) -> None:
@@ -106,8 +116,8 @@ class _Rounds:
             if self._trouble:
                 log.info("working again")
             self._trouble = None
-            if self.heartbeat_file:
-                self.heartbeat_file.touch()
+            if self._heartbeat_file:
+                self._heartbeat_file.touch()
 
 
 class _Shift:
@@ -116,6 +126,10 @@ class _Shift:
     def __init__(self, database: Database, timing: Timing, toolkits: Sequence[str]) -> None:
         self._url, self._timing, self._toolkits = database.url, timing, toolkits
         self._is_draining = RawValue("b", False)
+        self._turns = Path(tempfile.gettempdir(), f"lipline-{uuid.uuid4().hex}.lock")
+
+    def close(self) -> None:
+        self._turns.unlink(missing_ok=True)
 
     def drain(self) -> None:
         self._is_draining.value = True
@@ -123,7 +137,7 @@ class _Shift:
 
     def work(self) -> None:
         until = time.monotonic() + _TICKET_SECONDS
-        while not self._is_draining.value and self._runner.run_next():
+        while not self._is_draining.value and self._run_next():
             if time.monotonic() > until:
                 try:
                     self._broker.top_up(self._runner.database, self._toolkits)
@@ -131,6 +145,21 @@ class _Shift:
                 except LiplineError:
                     # With no ticket to wake it again, the process had better carry on without the broker.
                     until = time.monotonic() + self._timing.lease
+
+    def _run_next(self) -> Claim | None:
+        """Run a job; a suspect one only while the pool's other processes wait.
+
+        A file that brings a whole worker down, as by exhausting its memory, takes the jobs beside it down
+        too. They come back together, and would all use up their attempts together.
+        """
+        with self._turns.open("a") as turns:  # The system lets go of a dead process's lock.
+            fcntl.flock(turns, fcntl.LOCK_SH)
+            claim = self._runner.run_next(take_suspect=False)
+            if not (claim and claim.suspect):
+                return claim
+            fcntl.flock(turns, fcntl.LOCK_UN)
+            fcntl.flock(turns, fcntl.LOCK_EX)
+            return None if self._is_draining.value else self._runner.run_next()
 
     @cached_property
     def _runner(self) -> Runner:

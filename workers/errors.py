@@ -1,6 +1,10 @@
 """Errors of running jobs."""
 
-from lipline.core.errors import LiplineError
+from lipline.core.errors import LiplineError, MissingFileError
+
+
+class MissingFolderError(MissingFileError):
+    """A file whose whole folder is not there: a slip if it never was, but otherwise a lost mount."""
 
 
 class FileChangedError(LiplineError):

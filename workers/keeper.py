@@ -21,13 +21,16 @@ from lipline.workers.processes import is_alive, this_process
 log = logging.getLogger(__name__)
 
 _RUNS_FAILED_IN_A_ROUND = 200
+_DEATHS_TO_SUSPECT = 3
 
 
-def charge(session: Session, claim: Claim, reason: str) -> None:
+def charge(session: Session, claim: Claim, reason: str, *, has_died: bool = False) -> None:
     """Count a failed attempt against a job, and give up on the job if that was its last."""
     reason = reason.encode(errors="replace").decode().replace("\0", "")
     if claim.failures + 1 < MAX_ATTEMPTS:
-        jobs.count_failure(session, claim, reason)
+        jobs.count_failure(
+            session, claim, reason, suspect=has_died and claim.failures + 1 >= _DEATHS_TO_SUSPECT
+        )
     else:
         job = claim.kind if claim.chunk_index is None else f"{claim.kind} chunk {claim.chunk_index}"
         error = CrashError(f"gave up after {MAX_ATTEMPTS} attempts to {job}; in the last, {reason}")
@@ -99,5 +102,5 @@ class Keeper:
 
     def _charge(self, claim: Claim, reason: str) -> None:
         with suppress(LeaseLostError), self._database.write() as session:
-            charge(session, claim, reason)
+            charge(session, claim, reason, has_died=True)
             log.info("a job was taken back: %s", reason, extra={"job": claim.id, "attempt": claim.attempt})

@@ -2,7 +2,9 @@
 
 import math
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -10,6 +12,7 @@ from lipline.core.errors import InvalidInputError
 
 MAX_ATTEMPTS = 5
 MAX_PRIORITY = 1000
+CGROUP = Path("/sys/fs/cgroup")
 _PROCESS_BYTES = 800 * 10**6
 
 
@@ -48,7 +51,14 @@ class Timing:
 def default_processes() -> int:
     """Return the number of cores that this process may use, or fewer if memory is short."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(min(cores, psutil.virtual_memory().total // _PROCESS_BYTES), 1)
+    limits = [cores, psutil.virtual_memory().total // _PROCESS_BYTES]
+    # A container sees all of its machine's cores and memory, but may use only its share.
+    with suppress(OSError, ValueError):
+        quota, period = (CGROUP / "cpu.max").read_text().split()
+        limits.append(math.ceil(int(quota) / int(period)))
+    with suppress(OSError, ValueError):
+        limits.append(int((CGROUP / "memory.max").read_text()) // _PROCESS_BYTES)
+    return max(min(limits), 1)
 
 
 def _seconds(name: str, default: float) -> float:

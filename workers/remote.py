@@ -28,7 +28,6 @@ class RemoteFile:
     def __init__(self, url: str) -> None:
         self._url = url
         self._files = _file_system(url.partition("://")[0])
-        self._size: int | None = None
 
     def stat(self) -> Stat:
         details = self._files.info(self._url)
@@ -36,13 +35,13 @@ class RemoteFile:
             raise MissingFileError("the folder holds no recordings")
         if details["size"] is None or not details.get("partial", True):
             raise _no_ranges()
-        self._size = details["size"]
         return _stat(details)
 
     def open(self) -> BinaryIO:
         # Blocks are kept because some containers store picture and sound far apart.
-        options = {"block_size": BLOCK_BYTES, "cache_type": "blockcache", "size": self._size}
-        return cast(BinaryIO, self._files.open(self._url, "rb", **options))
+        return cast(
+            BinaryIO, self._files.open(self._url, "rb", block_size=BLOCK_BYTES, cache_type="blockcache")
+        )
 
     def recordings(self) -> list[tuple[str, Stat]] | None:
         """List the recordings under a prefix or matching a pattern; None if the URL names neither."""

@@ -49,11 +49,14 @@ class Runner:
         self._claimer = jobs.Claimer(scope, self._owner, timing.lease)
         self._may_hold_a_job = False
 
-    def run_next(self) -> Claim | None:
-        """Run the most urgent job, and return it; None if there is none."""
+    def run_next(self, *, take_suspect: bool = True) -> Claim | None:
+        """Run the most urgent job, and return it; None if there is none.
+
+        Without ``take_suspect``, a suspect job is returned as it is, and stays in the queue.
+        """
         try:
-            claim = self.patiently(self.database.write, self._claim)
-            if claim:
+            claim = self.patiently(self.database.write, lambda session: self._claim(session, take_suspect))
+            if claim and (take_suspect or not claim.suspect):
                 self._run(claim)
         except (KeyboardInterrupt, SystemExit):
             with suppress(DatabaseError), self.database.write() as session:
@@ -84,11 +87,14 @@ class Runner:
             if lease:
                 lease.touch()
 
-    def _claim(self, session: Session) -> Claim | None:
+    def _claim(self, session: Session, take_suspect: bool) -> Claim | None:
         if self._may_hold_a_job:  # A claim may have been committed just as the connection broke.
             jobs.hand_back(session, self._owner)
             self._may_hold_a_job = False
-        return self._claimer.claim(session)
+        claim = self._claimer.claim(session)
+        if claim and claim.suspect and not take_suspect:
+            jobs.hand_back(session, self._owner)
+        return claim
 
     def _run(self, claim: Claim) -> None:
         def on_hang(reason: str) -> None:
@@ -144,7 +150,10 @@ class _Attempt:
     def read(self, query: Callable[[Session], T]) -> T:
         return self.runner.patiently(self.runner.database.read, query, self.lease)
 
-    def progress(self, share: float) -> None:
+    def show_life(self) -> None:
         self.lease.touch()
+
+    def progress(self, share: float) -> None:
+        self.show_life()
         if self.runner.on_progress:
             self.runner.on_progress(self.claim, share)

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, Protocol, cast
 
 from lipline.core.errors import LiplineError, MissingFileError, StorageUnavailableError, UnreadableMediaError
 from lipline.db.locations import is_under, is_url, resolve, roots
+from lipline.workers.errors import MissingFolderError
 
 _NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.EPERM, errno.ELOOP, errno.ENAMETOOLONG)
 
@@ -41,15 +42,18 @@ def stat_location(location: str) -> Stat:
 
 
 @contextmanager
-def open_location(location: str) -> Iterator[BinaryIO]:
-    """Open a recording for reading at any position. Remote ones are fetched by ranges."""
+def open_location(location: str, on_read: Callable[[int], None] | None = None) -> Iterator[BinaryIO]:
+    """Open a recording for reading at any position. Remote ones are fetched by ranges.
+
+    ``on_read`` is told the number of bytes read so far, and may raise to abort.
+    """
     stored = _stored(location)
     with stored.explaining_errors():
         if not stored.stat().size:
             raise UnreadableMediaError("the file is empty")
         file = stored.open()
     with file:
-        watched = _Watched(file, stored.explaining_errors)
+        watched = _Watched(file, stored, on_read)
         try:
             yield cast(BinaryIO, watched)
         finally:
@@ -70,8 +74,9 @@ def _stored(location: str) -> Stored:
 class _Watched(io.RawIOBase):
     """A file that explains its errors, and after the first one only repeats it."""
 
-    def __init__(self, file: BinaryIO, explaining: Callable[[], AbstractContextManager[None]]) -> None:
-        self._file, self._explaining = file, explaining
+    def __init__(self, file: BinaryIO, stored: Stored, on_read: Callable[[int], None] | None) -> None:
+        self._file, self._stored, self._on_read = file, stored, on_read
+        self._bytes_read = 0
         self.error: LiplineError | None = None
 
     def readable(self) -> bool:
@@ -90,11 +95,15 @@ class _Watched(io.RawIOBase):
         if self.error:
             raise self.error
         try:
-            with self._explaining():
-                return self._file.read(size)
+            with self._stored.explaining_errors():
+                data = self._file.read(size)
+            self._bytes_read += len(data)
+            if self._on_read:
+                self._on_read(self._bytes_read)
         except LiplineError as error:
             self.error = error
             raise
+        return data
 
     def readinto(self, buffer: Any) -> int:
         data = self.read(len(buffer))
@@ -128,8 +137,10 @@ class _LocalFile:
             if error.errno not in _NOT_THERE:
                 raise StorageUnavailableError(f"the storage does not answer: {error.strerror}") from error
             if error.errno == errno.ENOENT and (folder := self._unmounted()):
-                raise StorageUnavailableError(f"{folder!a} is empty or missing: is it mounted?") from error
-            raise MissingFileError(os.strerror(error.errno).lower()) from error
+                raise StorageUnavailableError(f"{folder!r} is empty or missing: is it mounted?") from error
+            is_folder_gone = error.errno == errno.ENOENT and not self.path.resolve().parent.exists()
+            kind = MissingFolderError if is_folder_gone else MissingFileError
+            raise kind(os.strerror(error.errno).lower()) from error
 
     def _unmounted(self) -> str | None:
         """Return the root that holds this file, if it looks like a mount point with nothing mounted."""

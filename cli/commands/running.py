@@ -1,5 +1,6 @@
 """Commands that start work: `run`, `submit` and `worker`."""
 
+import os
 import signal
 import sys
 from collections.abc import Iterable
@@ -143,6 +144,8 @@ def worker(jobs: int | None, log_format: str | None, heartbeat_file: Path | None
     from lipline.workers.logs import start_logging
     from lipline.workers.toolkits import toolkits_here, wanted_setup
 
+    if heartbeat_file and not os.access(heartbeat_file.absolute().parent, os.W_OK):
+        raise click.BadParameter("its folder cannot be written to", param_hint="--heartbeat-file")
     start_logging(as_json=log_format == "json" if log_format else not sys.stderr.isatty())
     database = open_database()
     toolkits = [toolkit.name for toolkit in toolkits_here(wanted_setup())]

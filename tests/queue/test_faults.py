@@ -10,7 +10,12 @@ import subprocess
 
 import pytest
 
+from lipline.db.jobs import Scope
+from lipline.workers.keeper import charge
+from lipline.workers.limits import MAX_ATTEMPTS, Timing
 from lipline.workers.processes import is_alive
+from lipline.workers.runner import Runner
+from support.ledger import Ledger
 from support.media import loop_example
 from support.servers import wait_until
 from support.site import LEASE_SECONDS, kill_group
@@ -22,10 +27,10 @@ RECOVERY_SECONDS = 30
 def strike(cluster, calm):
     """Submit the clip, start a worker, and return that and its child once the child holds chunk 1."""
 
-    def begin(**settings):
+    def begin(clip=calm.clip, **settings):
         cluster.hold(1)
         worker = cluster.start("worker", "--jobs", "1", **settings)
-        cluster.submit(calm.clip, calm.settings)
+        cluster.submit(clip, calm.settings)
         return worker, cluster.holder(1)
 
     return begin
@@ -155,11 +160,26 @@ def test_files_that_crash_or_hang_fail_alone_after_bounded_attempts(cluster):
     assert [(cluster.signals / f"spoilt-{name}").read_text() for name in spoil] == ["xxxxx"] * 3
 
 
-def test_a_storage_outage_costs_no_attempt(cluster, calm, strike, monkeypatch):
+def test_a_file_that_kills_whole_workers_does_not_take_its_neighbour_along(cluster):
+    cluster.meddle(spoil={"fatal.mp4": "kill the worker"})
+    ledger = Ledger(cluster.database)
+    for name in ("neighbour.mp4", "fatal.mp4"):
+        cluster.submit(loop_example(cluster.folder / name, 1, title=name))
+        Runner(cluster.database, Scope(plans_only=True), Timing()).run_next()
+    for _ in range(MAX_ATTEMPTS - 1):  # The two have died together, and have one attempt left.
+        for claim in [ledger.claim(toolkits=[cluster.toolkit().name]) for _ in range(2)]:
+            ledger.do(charge, claim, "its worker fell silent", has_died=True)
+
+    assert cluster.start("worker", "--jobs", "2").wait(60) == -signal.SIGKILL
+    assert cluster.rows("SELECT count(*) FROM chunks") == [(1,)]
+    cluster.start("worker", "--jobs", "1")
+    assert cluster.wait_for_end() == {"neighbour.mp4": "done", "fatal.mp4": "failed"}
+
+
+def test_a_storage_outage_costs_no_attempt(cluster, calm, strike):
     mount = cluster.folder / "mount"
     mount.symlink_to(calm.clip.parent)
-    monkeypatch.setenv("LIPLINE_ROOTS", f"/archive={calm.clip.parent}")
-    strike(roots=f"/archive={mount}")
+    strike(mount / calm.clip.name, lease_seconds=1)
     mount.unlink()
     cluster.release(1)
     wait_until(lambda: cluster.rows("SELECT 1 FROM jobs WHERE attempt > 5"), what="more tries than attempts")

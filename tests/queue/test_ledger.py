@@ -191,7 +191,7 @@ def test_a_lapsed_lease_is_taken_only_by_a_keeper_that_was_in_touch_throughout(l
     keeper = Keeper(ledger.database, Timing(lease=15), 1, [])
     for now[0] in (3, 6, 9, 100, 103, 106, 109, 112):  # The gap is an outage, which shut the owner out too.
         keeper.make_round()
-        assert ledger.states() == {"a": "running"}
+        assert ledger.ready() == 0
     now[0] = 115
     keeper.make_round()
     assert ledger.claim().failures == 1

@@ -118,7 +118,7 @@ def test_a_run_leaves_other_work_alone_and_shows_a_bar_on_a_terminal(site, calm)
     shown = b""
     with subprocess.Popen(**invocation, stdout=terminal, stderr=terminal):
         os.close(terminal)
-        with suppress(OSError), open(screen, "rb", buffering=0) as file:
+        with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as file:
             while data := file.read(4096):
                 shown += data
     assert b"%, 0 of 1 file" in shown

@@ -8,12 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lipline.core.errors import InvalidInputError, LimitError
+from lipline.core.errors import InvalidInputError, LimitError, MissingFileError, StorageUnavailableError
 from lipline.core.settings import Settings
 from lipline.db.database import open_database
 from lipline.db.locations import locate, name_of, resolve
 from lipline.db.sources import Labels
+from lipline.workers.limits import default_processes
 from lipline.workers.manifest import read_lines, read_manifest
+from lipline.workers.storage import stat_location
 from lipline.workers.submission import Given, register_files
 from lipline.workers.toolkits import Toolkit
 
@@ -149,3 +151,22 @@ def test_a_doubtful_row_is_refused_by_its_line(tmp_path, row, cause):
 )
 def test_a_list_on_stdin_takes_any_line_ends(listing):
     assert list(read_lines(io.BytesIO(listing))) == [Given("a b.mp4"), Given("c.mp4")]
+
+
+def test_an_empty_root_is_an_outage_but_a_file_missing_from_a_full_one_is_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("LIPLINE_ROOTS", f"/archive={tmp_path}")
+    with pytest.raises(StorageUnavailableError, match="mounted"):
+        stat_location("/archive/a.mp4")
+    (tmp_path / "b.mp4").touch()
+    with pytest.raises(MissingFileError):
+        stat_location("/archive/a.mp4")
+
+
+@pytest.mark.parametrize(("cpu", "memory"), [("50000 100000", "max"), ("max 100000", "1000000000")])
+def test_a_containers_limits_bound_the_number_of_processes(tmp_path, monkeypatch, cpu, memory):
+    monkeypatch.setattr("lipline.workers.limits.CGROUP", tmp_path)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
+    assert default_processes() > 1
+    (tmp_path / "cpu.max").write_text(cpu)
+    (tmp_path / "memory.max").write_text(memory)
+    assert default_processes() == 1

@@ -71,8 +71,10 @@ class Site:
 
     def submit(self, path, settings=None):
         """Register a file from this process, which is quicker than the command, and send no ticket."""
-        toolkit = choose_toolkit(self.database, "basic", runs_here=False)
-        register_files(self.database, [Given(str(path))], settings or Settings(), toolkit)
+        register_files(self.database, [Given(str(path))], settings or Settings(), self.toolkit())
+
+    def toolkit(self):
+        return choose_toolkit(self.database, "basic", runs_here=False)
 
     def close(self):
         for process in self._started:

@@ -20,6 +20,7 @@ signals = Path(faults["signals"])
 
 SPOILERS = {
     "crash": lambda: os.kill(os.getpid(), signal.SIGKILL),
+    "kill the worker": lambda: time.sleep(0.3) or os.killpg(0, signal.SIGKILL),
     "hang": lambda: time.sleep(3600),
     "hang with the GIL": lambda: ctypes.PyDLL(None).sleep(3600),
     "bug": lambda: 1 / 0,
@@ -32,7 +33,7 @@ def never_stalling(body):
     def wrapped(attempt):
         def show_life():
             while not over.wait(0.05):
-                attempt.lease.touch()
+                attempt.show_life()
 
         over = threading.Event()
         threading.Thread(target=show_life, daemon=True).start()
