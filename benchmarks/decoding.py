@@ -20,7 +20,7 @@ from lipline.core.media.probe import probe  # noqa: E402
 from lipline.core.plan import count_chunks, plan_chunk  # noqa: E402
 from lipline.core.settings import Settings  # noqa: E402
 
-ROUNDS = 2
+ROUNDS = 3
 
 
 def with_ffmpeg(path: Path) -> None:
