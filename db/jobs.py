@@ -12,7 +12,7 @@ from sqlalchemy import BigInteger, ColumnElement, bindparam, cast, delete, func,
 from sqlalchemy.orm import Session
 
 from lipline.db.errors import LeaseLostError
-from lipline.db.models import ANY_TOOLKIT, Job, JobKind, JobState, Source
+from lipline.db.models import ANY_TOOLKIT, Job, JobState, Source
 from lipline.db.sql import Now, among
 
 _ORDER = (Job.rank, Job.position, Job.id)
@@ -52,14 +52,24 @@ class Scope:
     source_ids: Collection[int] | None = None
     """Only the work for these sources; None for everybody's."""
     plans_only: bool = False
+    """Only the planning of those sources."""
 
     def condition(self) -> ColumnElement[bool]:
         condition: ColumnElement[bool] = Job.toolkit.in_([ANY_TOOLKIT, *self.toolkits])
-        if self.plans_only:
-            condition &= Job.kind == JobKind.PLAN
-        if self.source_ids is not None:
-            condition &= jobs_of(self.source_ids)
-        return condition
+        if self.source_ids is None:
+            return condition
+        return condition & (
+            among(Job.source_id, self.source_ids) if self.plans_only else jobs_of(self.source_ids)
+        )
+
+    def prepare(self, session: Session) -> None:
+        """Make PostgreSQL read the head of the queue off its index, for the rest of the transaction.
+
+        A queue's statistics are always out of date. After a bulk submission they say that it is all but
+        empty, and the planner would sort the whole backlog for every claim.
+        """
+        if self.source_ids is None and session.connection().dialect.name == "postgresql":
+            session.connection().exec_driver_sql("SET LOCAL enable_sort = off")
 
 
 def jobs_of(source_ids: Collection[int]) -> ColumnElement[bool]:
@@ -72,6 +82,7 @@ class Claimer:
 
     def __init__(self, scope: Scope, owner: Owner, lease_seconds: float) -> None:
         first = select(Job.id).where(Job.state == JobState.READY, scope.condition()).order_by(*_ORDER)
+        self._scope = scope
         self._statement = (
             update(Job)
             .where(Job.id == first.limit(1).with_for_update(skip_locked=True).scalar_subquery())
@@ -86,6 +97,7 @@ class Claimer:
         )
 
     def claim(self, session: Session) -> Claim | None:
+        self._scope.prepare(session)
         row = session.connection().execute(self._statement).first()
         return Claim(*row) if row else None
 
@@ -162,6 +174,7 @@ def claims_on(session: Session, host: str) -> list[tuple[int, Claim]]:
 
 def count_next(session: Session, scope: Scope, limit: int) -> Counter[str]:
     """Count, by toolkit, the next ``limit`` jobs that could be claimed."""
+    scope.prepare(session)
     ready = select(Job.toolkit).where(Job.state == JobState.READY, scope.condition())
     return Counter(session.scalars(ready.order_by(*_ORDER).limit(limit)))
 

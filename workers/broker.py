@@ -35,7 +35,9 @@ class _EagerConnection(Connection):
     """Celery has no setting for this, and would wait up to half a minute before it tried again."""
 
     def ensure_connection(self, *args: Any, **kwargs: Any) -> Connection:
-        return super().ensure_connection(*args, **{"interval_max": _LONGEST_RETRY_SECONDS, **kwargs})
+        kwargs.setdefault("interval_max", _LONGEST_RETRY_SECONDS)
+        super().ensure_connection(*args, **kwargs)  # type: ignore[no-untyped-call]
+        return self
 
 
 class Broker:

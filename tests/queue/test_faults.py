@@ -163,9 +163,9 @@ def test_files_that_crash_or_hang_fail_alone_after_bounded_attempts(cluster):
 def test_a_file_that_kills_whole_workers_does_not_take_its_neighbour_along(cluster):
     cluster.meddle(spoil={"fatal.mp4": "kill the worker"})
     ledger = Ledger(cluster.database)
-    for name in ("neighbour.mp4", "fatal.mp4"):
+    for source_id, name in enumerate(("neighbour.mp4", "fatal.mp4"), 1):
         cluster.submit(loop_example(cluster.folder / name, 1, title=name))
-        Runner(cluster.database, Scope(plans_only=True), Timing()).run_next()
+        Runner(cluster.database, Scope(source_ids=[source_id], plans_only=True), Timing()).run_next()
     for _ in range(MAX_ATTEMPTS - 1):  # The two have died together, and have one attempt left.
         for claim in [ledger.claim(toolkits=[cluster.toolkit().name]) for _ in range(2)]:
             ledger.do(charge, claim, "its worker fell silent", has_died=True)

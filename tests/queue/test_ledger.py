@@ -11,14 +11,15 @@ from datetime import date
 
 import numpy as np
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, text
 
 from lipline.core.errors import MissingFileError, UnreadableMediaError
 from lipline.core.results import ChunkResult, WindowScore
 from lipline.core.span import Span
 from lipline.db import jobs, operations, runs
+from lipline.db.database import open_database
 from lipline.db.errors import LeaseLostError
-from lipline.db.jobs import Owner
+from lipline.db.jobs import Claimer, Owner, Scope
 from lipline.db.models import Base, Recording, Tag
 from lipline.db.results import read_chunks
 from lipline.db.sources import Labels
@@ -26,7 +27,7 @@ from lipline.db.status import ended_after, overview
 from lipline.workers.keeper import Keeper, charge
 from lipline.workers.limits import MAX_ATTEMPTS, Timing
 from lipline.workers.processes import this_host
-from support.ledger import TOOLKIT, finish
+from support.ledger import TOOLKIT, Ledger, finish
 from support.timelines import make_timeline
 
 
@@ -354,3 +355,16 @@ def test_a_reader_of_the_cursor_misses_no_file_while_workers_finish(ledger):
             if is_over:
                 break
     assert sorted(int(status.name) for status in seen) == list(range(40))
+
+
+def test_a_claim_reads_a_few_rows_of_a_backlog_that_has_no_statistics_yet(postgres_url):
+    ledger = Ledger(open_database(postgres_url))
+    ledger.submit("a", chunks=5000)
+    ledger.work(1)
+    rows_read = text(
+        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'jobs'"
+    )
+    with ledger.database.write() as session:
+        before = session.scalar(rows_read)
+        assert Claimer(Scope([TOOLKIT]), Owner("here", 1), 60).claim(session)
+        assert session.scalar(rows_read) - before < 10
