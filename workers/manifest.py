@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,6 +20,18 @@ _ALIASES = {
     **dict.fromkeys(("recorded", "recorded_on"), "date"),
     "tag": "tags",
 }
+# With dots the day always comes first. With slashes it depends on the country.
+_DATE_FORMS = (
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d.%m.%Y",
+    "%d %B %Y",
+    "%d %b %Y",
+    "%d-%b-%Y",
+    "%B %d, %Y",
+    "%b %d, %Y",
+)
 
 
 def read_manifest(path: Path) -> list[Given]:
@@ -51,13 +64,9 @@ def read_lines(file: BinaryIO) -> Iterator[Given]:
 def _date(row: Row) -> date | None:
     if not (text := row["date"]):
         return None
-    try:
-        if found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T].*)?|(\d{4})(\d\d)(\d\d)", text):
-            return date(*(int(part) for part in found.groups() if part))
-        if found := re.fullmatch(
-            r"(\d\d?)\.(\d\d?)\.(\d{4})", text
-        ):  # With dots, the day always comes first.
-            return date(*map(int, reversed(found.groups())))
-    except ValueError as error:
-        raise row.error(f"{text!r} is not a date: {error}") from error
-    raise row.error(f"write the date {text!r} as YYYY-MM-DD, so that day and month cannot be confused")
+    day = re.sub(r"[ T]\d\d?:\d\d.*", "", text)
+    day = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", day)
+    for form in _DATE_FORMS:
+        with suppress(ValueError):
+            return datetime.strptime(day, form).date()
+    raise row.error(f"{text!r} is not a date, or its day and month could be confused: write YYYY-MM-DD")

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -25,6 +26,7 @@ from lipline.workers.toolkits import Toolkit
 # PostgreSQL cannot index much longer text.
 MAX_LOCATION_BYTES = 2000
 MAX_LABEL_CHARACTERS = 200
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _BATCH = 1000
 _LOOKUPS_AT_ONCE = 16
 
@@ -40,7 +42,7 @@ class Given:
         if not self.text or "\0" in self.text:
             raise InvalidInputError("a path is empty or holds a NUL character")
         for label in filter(None, (self.labels.external_id, *self.labels.tags)):
-            if len(label) > MAX_LABEL_CHARACTERS or not label.isprintable():
+            if len(label) > MAX_LABEL_CHARACTERS or _NOT_TEXT.search(label):
                 raise InvalidInputError(
                     f"an id or tag must be up to {MAX_LABEL_CHARACTERS} printable characters: {label[:40]!r}"
                 )

@@ -61,6 +61,9 @@ def test_a_rescan_queues_only_what_changed_and_opens_nothing(submit, tmp_path, m
 
 
 def test_limits_are_refused(submit):
+    Given("a.mp4", Labels("می\u200cخواهم"))  # A joiner is part of the text.
+    with pytest.raises(InvalidInputError, match="printable"):
+        Given("a.mp4", Labels("a\0"))
     with pytest.raises(LimitError, match="2000 bytes"):
         submit("x/" * 1000 + "a.mp4")
     with pytest.raises(InvalidInputError, match="priority"):
@@ -121,6 +124,7 @@ def test_plain_urls_are_kept_whole_and_secret_ones_apart():
         'path,id,date,tags\nclips/a.mp4,007,1998-05-01,"news, sport"\n',
         '\ufeffOur tapes\r\n\r\nTags;File name;Date;ID\r\n;;;\r\n"sport;news";clips/a.mp4;1.5.1998;007\r\n',
         "PATH\tID\tDATE\tTAGS\tNotes\nclips/a.mp4\t007\t1998/05/01 20:00\tnews|sport|news\tgood\n",
+        'path,id,date,tags\nclips/a.mp4,007,"May 1, 1998",news;sport',
     ],
 )
 def test_a_manifest_reads_the_same_however_it_was_saved(tmp_path, text):
