@@ -123,18 +123,14 @@ def _markdown(results: "Reproduction") -> str:
 
 
 def _files(results: "Reproduction", report: str) -> Iterator[tuple[str, bytes]]:
-    import importlib.util
-
     import msgspec
+
+    from lipline.core.paper.reproduction.plots import draw_plots
 
     yield "tables.md", report.encode()
     yield "results.json", msgspec.json.encode(results, enc_hook=lambda array: array.tolist())
-    if importlib.util.find_spec("matplotlib") is None:
-        click.echo("There are no plots, because they need matplotlib: pip install matplotlib", err=True)
-        return
-    from lipline.core.paper.reproduction.plots import draw_plots
-
-    yield from draw_plots(results)
+    if results.criteria:
+        yield from draw_plots(results)
 
 
 COMMANDS = [reproduce]

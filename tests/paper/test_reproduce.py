@@ -66,6 +66,16 @@ def test_a_wrong_truth_scores_badly_and_a_bad_file_does_not_stop_the_rest(tmp_pa
     assert cells(result.stdout, "ECC")[1].startswith("0.0%")
 
 
+def test_footage_without_a_long_turn_still_gets_its_windows_scored(tmp_path):
+    video = labelled(tmp_path)
+    truth = tmp_path / "talk.faces.csv"
+    truth.write_text("\n".join(truth.read_text().splitlines()[:23]))
+    result = run(video, "--out", tmp_path / "out")
+
+    assert result.exit_code == 0 and "No Tables I to IV" in result.stderr
+    assert "Table I" not in result.stdout and cells(result.stdout, "ECC")[1] == "100.0% (2 of 2)"
+
+
 def test_turns_and_mouth_boxes_serve_as_truth(tmp_path):
     result = run(loop_example(tmp_path / EXAMPLE.name, SECONDS), "--truth", EXAMPLE.parent, *MOUTHS)
     assert result.exit_code == 0, result.output

@@ -90,15 +90,15 @@ def reproduce(
 
     The windows stop early, as in a run, unless ``full_budget`` is set.
     """
+    if all((recording.speakers < 0).all() for recording in footage):
+        raise InvalidInputError("the truth has no instant at which one face speaks beside a silent one")
     found = [sequence for recording in footage for sequence in recording.sequences]
-    if not found:
-        raise InvalidInputError(
-            f"the truth has no stretch of {WINDOW_MS // 1000} s in which one face speaks beside a silent one"
-        )
     chosen = _spread(found, sequences)
-    announce(f"Comparing the optimisers, {runs} runs each")
+    if chosen:
+        announce(f"Comparing optimisers and criteria on {len(chosen)} of {len(found)} sequences")
+    else:
+        announce(f"No Tables I to IV: no face speaks beside a silent one for {WINDOW_MS // 1000} s on end")
     optimisers = [compare_optimisers(one, runs, seed) for one in _spread(chosen, OPTIMISER_SEQUENCES)]
-    announce(f"Comparing the criteria on {len(chosen)} of {len(found)} sequences")
     criteria = [compare_criteria(one, seed) for one in chosen]
     accuracy: list[Accuracy] = []
     for criterion in get_args(Criterion):

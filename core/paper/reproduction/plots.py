@@ -1,4 +1,4 @@
-"""The paper's figures 4, 5 and 7. Needs matplotlib, from the ``plots`` extra."""
+"""The paper's figures 4, 5 and 7."""
 
 import io
 from collections.abc import Iterator

@@ -44,6 +44,8 @@ class Table:
 def make_tables(results: Reproduction) -> list[Table]:
     """Return Tables I to IV, the windowed accuracy, and how often each of the paper's claims holds."""
     criteria = results.criteria
+    if not criteria:
+        return [_accuracy(results.accuracy)]
     return [
         _optimisers(results.optimisers),
         _differences("Table II: weights fitted to the speaking mouth", criteria, mic="ΔI MIC", ecc="ΔI ECC"),
