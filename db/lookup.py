@@ -1,6 +1,7 @@
 """Finding the recording, person or speaker that a user means."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -12,6 +13,7 @@ from sqlalchemy.orm import Session
 from lipline.core.archive.names import UNATTRIBUTED_NUMBER, id_in, label, name_key, speaker_number
 from lipline.core.errors import InvalidInputError, LiplineError
 from lipline.db.archive.tables import FoundSpeaker, Person, SpeakerRow
+from lipline.db.locations import is_url, locate
 from lipline.db.models import MAX_ID, Recording, Source
 
 _CHOICES_SHOWN = 5
@@ -49,7 +51,7 @@ def find_file(session: Session, text: str) -> tuple[int, str]:
         raise no_timeline(sources[-1].name, sources[-1].state, sources[-1].error)
     if len(known) > 1:
         choices = [f"id:{source.id} ({source.location})" for source in known.values()]
-        raise InvalidInputError(f"{text!r} fits {len(known)} recordings; choose {_one_of(choices)}")
+        raise InvalidInputError(f"{_shown(text)} fits {len(known)} recordings; choose {_one_of(choices)}")
     [(recording_id, source)] = known.items()
     return recording_id, source.name
 
@@ -64,7 +66,7 @@ def _sources(session: Session, text: str) -> Sequence[Any]:
     for condition in _file_conditions(session, text):
         if sources := session.execute(query.where(condition).order_by(Source.id)).all():
             return sources
-    raise NotFoundError(f"no recording has the name, path or id {text!r}; `lipline status` lists them")
+    raise NotFoundError(f"no recording has the name, path or id {_shown(text)}; `lipline status` lists them")
 
 
 def no_timeline(name: str, state: str, error: str | None) -> NotFoundError:
@@ -77,8 +79,11 @@ def _file_conditions(session: Session, text: str) -> Iterator[ColumnElement[bool
         yield Source.id == number
         yield Source.recording_id == number
         return
-    text = text.replace("\0", "").encode(errors="replace").decode()
-    yield Source.location.in_([text, os.path.abspath(text), os.path.realpath(text)])  # noqa: PTH100
+    text = text.replace("\0", "")
+    yield Source.location == locate(text)
+    if not is_url(text):
+        yield Source.location == locate(os.path.realpath(text))
+    text = text.encode(errors="replace").decode()
     yield Source.name == text
     # A range finds the stem through the index under bytewise order only, so a pattern follows it.
     for has_stem in (
@@ -132,10 +137,12 @@ def find_who(session: Session, text: str) -> Who:
         return person_id
     if number:
         return require_person(session, number)
-    problem = NotFoundError(f"nobody has the name {text!r}; `lipline people` lists everyone")
+    problem = NotFoundError(f"nobody has the name {_shown(text)}; `lipline people` lists everyone")
     if speaker_number(text):
         problem = NotFoundError(f"{text} is someone else in each recording; write RECORDING:{text}")
-    for colon in (index for index, character in enumerate(text) if character == ":"):
+    for colon in (match.start() for match in re.finditer(":(?!//)", text)):
+        if is_url(text) and "@" in text[colon:]:  # It would cut a password off its URL.
+            continue
         try:
             return find_speaker(session, find_recording(session, text[:colon]), text[colon + 1 :])
         except NotFoundError as error:
@@ -223,6 +230,11 @@ def find_speakers(session: Session, words: Sequence[str]) -> list[SpeakerRef]:
             f"say in which recordings {words[0]} is someone else, or give RECORDING:SPEAKER"
         )
     return speakers
+
+
+def _shown(text: str) -> str:
+    """Quote what a user typed, less any password."""
+    return repr(locate(text) if is_url(text) else text)
 
 
 def _one_of(choices: Sequence[str]) -> str:

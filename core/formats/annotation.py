@@ -28,12 +28,10 @@ def write_eaf(file: TextIO, document: Document) -> None:
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     kind = mimetypes.guess_type(recording.name)[0] or ("video/*" if recording.width else "audio/*")
     media = SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=document.media_url, MIME_TYPE=kind)
-    if "://" not in recording.location:
-        relative = Path(
-            os.path.relpath(recording.location, document.folder or Path(recording.location).parent)
-        )
+    if isinstance(document.media, Path):
+        relative = Path(os.path.relpath(document.media, document.folder or document.media.parent)).as_posix()
         media.set(
-            "RELATIVE_MEDIA_URL", f"{'' if relative.parts[0] == '..' else './'}{quote(relative.as_posix())}"
+            "RELATIVE_MEDIA_URL", ("" if relative.startswith("../") else "./") + quote(os.fsencode(relative))
         )
 
     tiers = document.tiers()

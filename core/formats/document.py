@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 class Document:
     timeline: TimelineRecord
     stem: str
+    media: Path | str
+    """The recording's file on this machine, or else its URL."""
     folder: Path | None = None
     """Where the export will lie, if that is known."""
     faces: Iterable["FaceFrames"] = ()
@@ -25,8 +27,7 @@ class Document:
 
     @property
     def media_url(self) -> str:
-        location = self.timeline.recording.location
-        return location if "://" in location else Path(location).absolute().as_uri()
+        return self.media.absolute().as_uri() if isinstance(self.media, Path) else self.media
 
     def tiers(self) -> dict[str, list[Span]]:
         """Return each label's turns, for formats in which those must not overlap. Silent people have none."""

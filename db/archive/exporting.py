@@ -1,17 +1,19 @@
 """Exporting recordings, one at a time, so that memory does not grow with the archive."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from lipline.core.errors import LiplineError
+from lipline.core.errors import InvalidInputError, LiplineError
 from lipline.core.formats.document import Document
 from lipline.core.formats.exports import format_named, stem_of, unique_stems
 from lipline.core.formats.saving import SaveError, saving_text
 from lipline.db.archive.reading import published_recordings, read_faces, read_timeline
 from lipline.db.database import Database
+from lipline.db.locations import is_url, resolve
 from lipline.db.lookup import NotFoundError
 from lipline.db.models import Recording, Source
 
@@ -22,7 +24,16 @@ def read_document(
     """Fetch all that a format's writer needs. The result may be written after the transaction has ended."""
     timeline = read_timeline(session, recording_id)
     faces = read_faces(session, timeline) if format_name == "faces" else ()
-    return Document(timeline, stem or stem_of(timeline.recording.name), folder, faces)
+    media = _media(timeline.recording.location)
+    return Document(timeline, stem or stem_of(timeline.recording.name), media, folder, faces)
+
+
+def _media(location: str) -> Path | str:
+    """A URL is given as it is stored, since the one that this machine uses may hold a password."""
+    with suppress(InvalidInputError):
+        if not is_url(here := resolve(location)):
+            return Path(here)
+    return location if is_url(location) else Path(location)
 
 
 def export_recordings(

@@ -209,3 +209,19 @@ def test_an_unknown_recording_or_a_blocked_folder_is_one_line_and_the_rest_is_wr
         "cannot write" in lipline("export", "--format", "srt", "--out", tmp_path / "a.srt/x", status=1).stderr
     )
     assert (tmp_path / "a.srt").is_file()
+
+
+def test_a_moved_archive_is_found_and_linked_where_it_is_now_and_no_password_gets_out(
+    local, tmp_path, monkeypatch
+):
+    database, lipline = local
+    for location in ("/old/a.mp4", "/cloud/b.mp4"):
+        publish(database, location, debate())
+    monkeypatch.setenv("LIPLINE_ROOTS", "/old=/mnt/new;/cloud=https://me:hunter2@media.invalid")
+    lipline("export", "--format", "eaf", "--out", tmp_path, "/mnt/new/a.mp4", "b")
+    assert pympi.Eaf(tmp_path / "a.eaf").media_descriptors[0]["MEDIA_URL"] == "file:///mnt/new/a.mp4"
+    assert "hunter2" not in (tmp_path / "b.eaf").read_text()
+    for command in (["timeline"], ["turns", "--person"]):
+        assert (
+            "hunter2" not in lipline(*command, "https://you:hunter2@other.invalid:81/c.mp4", status=1).output
+        )
