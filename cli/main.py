@@ -1,7 +1,9 @@
 """The entry point: gathers the commands and turns domain errors into one line."""
 
 import importlib
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -27,6 +29,11 @@ def main() -> None:
     Start with: lipline run VIDEO_OR_FOLDER
     """
     use_one_thread()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name must print under any locale, and what is piped must not depend on it.
+        if not sys.stdout.isatty():
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+        sys.stdout.reconfigure(errors="replace")
 
 
 for _module in pkgutil.iter_modules(commands.__path__):

@@ -1,4 +1,4 @@
-"""The cues that one face gives by itself, frame by frame: how it moves, and how it keeps step with the sound."""
+"""One face's own cues in each frame: how it moves, and how it keeps step with the sound."""
 
 import numpy as np
 

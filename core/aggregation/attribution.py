@@ -47,7 +47,7 @@ def attribute(
         odds = judge(voices.cues(members, confidence[members], rows))
         if len(members) == 1:
             odds[rows == members[0]] = least + 1e-6
-        # People mostly speak near where they spoke before, and the further off, the more there are to confuse.
+        # People mostly speak near where they spoke before, and far off there are more to confuse.
         low, high = np.searchsorted(starts[members], [starts[rows] - _FAR_FRAMES, starts[rows] + _FAR_FRAMES])
         odds -= _FAR_COST * (low == high)
         if owner < people:

@@ -24,7 +24,7 @@ _STRICTER = (0.0, 1.0, 2.0, 3.0, 5.0)
 
 
 def decide(case: Case, weighing: Weighing, settings: Settings, duration_ms: int) -> Timeline:
-    """Return the timeline: which faces speak, then whose the rest of the speech is, then who is one person."""
+    """Decide which faces speak, then whose the rest of the speech is, then who is one person."""
     total = case.recording.frames
     if settings.method == "paper":
         chances = [

@@ -47,6 +47,10 @@ class Looks:
             sums[sum(PARTS) :] += weight * track.template
             self.templates[group], self._has_template[group] = unit(sums[sum(PARTS) :]), True
 
+    def affinities(self, count: int) -> Floats:
+        """Return the log odds that any two of the first ``count`` groups are one person."""
+        return np.reshape([self.affinity(self, group, count) for group in range(count)], (count, count))
+
     def affinity(self, others: "Looks", other: int, count: int | None = None) -> Floats:
         """Return the log odds that each of the first ``count`` groups is the person of ``others[other]``."""
         odds = _ALIKE - np.abs(self._colours[:count] - others._colours[other]) @ _COSTS
@@ -71,9 +75,9 @@ def link_tracks(tracks: list[Track]) -> Ints:
         group_of[index] = odds.argmax()
         groups.add(group_of[index], tracks[index])
         count = max(count, group_of[index] + 1)
-    odds = np.array([groups.affinity(groups, group, count) for group in range(count)]).reshape(count, count)
-    odds[seen_together(tracks, group_of)] = -np.inf
-    return merge_likeliest(odds, groups.weights[:count] + 1e-9, _LIKELY)[group_of]
+    pairs = groups.affinities(count)
+    pairs[seen_together(tracks, group_of)] = -np.inf
+    return merge_likeliest(pairs, groups.weights[:count] + 1e-9, _LIKELY).take(group_of)
 
 
 def seen_together(tracks: list[Track], groups: Ints) -> Flags:

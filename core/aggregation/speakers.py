@@ -22,13 +22,10 @@ def unite(case: Case, attribution: Attribution, voices: Voices, judge: Judge, wa
     by_voice, heard = _voice_odds(attribution, voices, judge, count)
     tracks, people = [face.track for face in case.faces], np.array([face.person for face in case.faces], int)
     seen = np.s_[: case.people, : case.people]
-    looks = Looks.of(tracks, people)
     shown = np.bincount(people, [len(track.boxes) for track in tracks], case.people)
     # An unseen voice has to be very like another, since it was not like enough stretch by stretch.
     odds = by_voice - 1.0
-    odds[seen] = np.reshape(
-        [looks.affinity(looks, person) for person in range(case.people)], odds[seen].shape
-    )
+    odds[seen] = Looks.of(tracks, people).affinities(case.people)
     odds[seen] += by_voice[seen].clip(-3, 2.5)
     # A face that shows for a moment is more often an odd view of someone known than someone new.
     odds[seen] += _GLIMPSE_BONUS * (1 - np.minimum.outer(shown, shown) / _GLIMPSE_FRAMES).clip(0)
@@ -45,7 +42,7 @@ def unite(case: Case, attribution: Attribution, voices: Voices, judge: Judge, wa
 
 
 def _voice_odds(attribution: Attribution, voices: Voices, judge: Judge, count: int) -> tuple[Floats, Floats]:
-    """Return the log odds that two owners have one voice, near 0 where either says little; and their frames."""
+    """Return the log odds that two owners have one voice (near 0 if either says little), and frames."""
     owners = attribution.owners
     groups = {
         owner: np.flatnonzero(owners == owner) for owner in np.unique(owners[owners != NOBODY]).tolist()

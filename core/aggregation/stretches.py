@@ -50,7 +50,7 @@ class Speech:
 
 
 def find_speech(listenings: list[Listening], loudness: Floats, breaks: Sequence[int] = ()) -> Speech:
-    """Join the listenings into stretches, which also end at the sorted ``breaks`` that lie well inside one."""
+    """Join the listenings into stretches, which also end at sorted ``breaks`` well inside one."""
     channels = _stitch(listenings, len(loudness))
     # How many speak is surer than who does: two listenings may each give a voice to another channel.
     wanted = np.minimum(np.round(channels.sum(axis=1)), 2)

@@ -84,7 +84,7 @@ class Company:
         self._best[frames] = np.maximum(best, odds)
 
     def _compare_voices(self, judge: Judge) -> list[dict[int, float]]:
-        """Return for each stretch the log odds that it is in the voice of each person seen or heard near it."""
+        """Return for each stretch the log odds that it has the voice of each person near it."""
         speech = self._case.speech
         voices = Voices(speech, self._case.recording.voice)
         starts = np.array([stretch.start for stretch in speech.stretches])

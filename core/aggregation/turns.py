@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -96,8 +97,7 @@ def _frames(
         heard = unexplained[span] & ~speaking[span] & (~visible[span] | (confidence[span] >= _DOUBT))
         confidence[span][heard & ~visible[span]] = attribution.confidence[index]
         speaking[span] |= heard
-    spoken = runs(speaking)
-    for (_, stop), (start, _) in zip(spoken, spoken[1:], strict=False):
+    for (_, stop), (start, _) in pairwise(runs(speaking)):
         if start - stop <= MAX_PAUSE_FRAMES:
             speaking[stop:start], confidence[stop:start] = True, min(confidence[stop - 1], confidence[start])
     for start, stop in runs(speaking):
@@ -113,7 +113,7 @@ def _by_basis(start: int, stop: int, visible: Flags) -> list[tuple[int, int, boo
         for low, high in runs(seen == value)
         if high - low >= _MIN_ASIDE_FRAMES
     )
-    changes = [change for before, change in zip(lasting, lasting[1:], strict=False) if change[1] != before[1]]
+    changes = [change for before, change in pairwise(lasting) if change[1] != before[1]]
     changes.insert(0, (0, lasting[0][1] if lasting else bool(seen.mean() >= 0.5)))
     stops = [*(low for low, _ in changes[1:]), len(seen)]
     return [(start + low, start + high, value) for (low, value), high in zip(changes, stops, strict=True)]

@@ -17,7 +17,7 @@ PARTS = (15, 15, 15, 192)
 
 
 def describe_look(picture: Picture, box: Floats) -> Floats:
-    """Return ``sum(PARTS)`` numbers: each region's quantiles in each plane, then the face as a unit vector."""
+    """Return ``sum(PARTS)`` numbers: each region's quantiles in each plane, then the face's pattern."""
     x1, y1, x2, y2 = box.tolist()
     step = (y2 - y1) / _FACE
     fine = cut_out_yuv(

@@ -24,7 +24,7 @@ def find_shift(before: Pixels, after: Pixels) -> tuple[float, float, float]:
 def _find_shift(before: Pixels, after: Pixels) -> tuple[float, float, float]:
     rows, columns = before.shape[0] - 2 * REACH, before.shape[1] - 2 * REACH
     count = rows * columns
-    own_sum = own_squares = 0
+    own_sum = own_squares = np.int64(0)
     for row in range(REACH, REACH + rows):
         for column in range(REACH, REACH + columns):
             value = np.int64(before[row, column])
@@ -33,12 +33,12 @@ def _find_shift(before: Pixels, after: Pixels) -> tuple[float, float, float]:
     own_variance = own_squares - own_sum * own_sum / count
 
     # A coarse pass over every other place, then the eight places around its best.
-    best, best_x, best_y = -1.0, REACH, REACH
+    best, best_spread, best_x, best_y = -1.0, 1.0, REACH, REACH
     for stride, reach in ((2, REACH), (1, 1)):
         from_x, from_y = best_x, best_y
         for y in range(max(from_y - reach, 0), min(from_y + reach, 2 * REACH) + 1, stride):
             for x in range(max(from_x - reach, 0), min(from_x + reach, 2 * REACH) + 1, stride):
-                total = squares = products = 0
+                total = squares = products = np.int64(0)
                 for row in range(rows):
                     own, other = before[REACH + row, REACH:], after[y + row, x:]
                     for column in range(columns):
@@ -50,7 +50,7 @@ def _find_shift(before: Pixels, after: Pixels) -> tuple[float, float, float]:
                 spread = np.sqrt((own_variance + count) * (squares - total * total / count + count))
                 correlation = (products - own_sum * total / count) / spread
                 if correlation > best or (correlation == best and x == y == REACH):
-                    best, best_x, best_y = correlation, x, y
+                    best, best_spread, best_x, best_y = correlation, spread, x, y
 
     # One Lucas-Kanade step gives the fraction of a pixel.
     xx = xy = yy = xt = yt = 0.0
@@ -68,4 +68,6 @@ def _find_shift(before: Pixels, after: Pixels) -> tuple[float, float, float]:
     determinant = xx * yy - xy * xy + 1.0
     fraction_x = min(max((yy * xt - xy * yt) / determinant, -1.0), 1.0)
     fraction_y = min(max((xx * yt - xy * xt) / determinant, -1.0), 1.0)
-    return best_x - REACH + fraction_x, best_y - REACH + fraction_y, best
+    # What that step explains is no mismatch; otherwise a pan would look like a change of face.
+    explained = (fraction_x * xt + fraction_y * yt) / (2 * best_spread)
+    return best_x - REACH + fraction_x, best_y - REACH + fraction_y, min(best + explained, 1.0)

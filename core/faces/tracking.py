@@ -8,7 +8,7 @@ import numpy as np
 from lipline.core.arrays import Floats
 from lipline.core.faces.boxes import TrackedPicture
 from lipline.core.faces.cuts import CutFinder
-from lipline.core.faces.detection import Detector, look_closely, scan
+from lipline.core.faces.detection import FINE_SCAN, QUICK_SCAN, Detector, look_closely, scan
 from lipline.core.faces.trail import Trail
 from lipline.core.media.picture import Picture
 
@@ -17,6 +17,8 @@ MAX_FACES = 25
 MIN_FACE = 0.035
 """The least height of a face, as a share of the picture's."""
 _START_SCORE = 0.6
+_CLOSE_VIEW = 0.1
+"""Without a face this high, the shot is a wide one, and worth a finer scan."""
 _SCAN_EVERY = 40
 _MIN_SCAN_GAP = 6
 # Pictures are held back so that a face that a scan finds late can be followed backwards.
@@ -44,12 +46,13 @@ class _Tracker:
         self._cuts: set[int] = set()
         self._trails: list[Trail] = []
         self._numbers = count()
-        self._scanned = self._scan_due = -_SCAN_EVERY
+        self._last_cut = self._scanned = self._scan_due = -_SCAN_EVERY
 
     def add(self, picture: Picture) -> None:
         frame = picture.frame
         if at_cut := self._cut_finder.is_cut(picture.luma) or not self.held:
             self._cuts.add(frame)
+            self._last_cut = frame
         lost = []
         for trail in self._trails:
             if trail.is_open and not trail.extend(self._detector, self.held[-1], picture, at_cut=at_cut):
@@ -64,7 +67,7 @@ class _Tracker:
             self._scan()
 
     def finish(self) -> Iterator[TrackedPicture]:
-        if self.held and self._scanned < max(self._cuts):
+        if self.held and self._scanned < self._last_cut:
             self._scan()
         yield from self.release(len(self.held))
         self._trails.clear()
@@ -87,8 +90,20 @@ class _Tracker:
     def _scan(self) -> None:
         picture = self.held[-1]
         frame = picture.frame
+
+        def is_close_view() -> bool:
+            least = _CLOSE_VIEW * len(picture.luma)
+            return any(trail.is_open and trail.face_at(frame)[3] > least for trail in self._trails)
+
+        if self._scanned < self._last_cut or is_close_view():
+            self._add_faces(scan(self._detector, picture, QUICK_SCAN))
+        if not is_close_view():
+            self._add_faces(scan(self._detector, picture, FINE_SCAN))
         self._scanned, self._scan_due = frame, frame + _SCAN_EVERY
-        found = scan(self._detector, picture)
+
+    def _add_faces(self, found: Floats) -> None:
+        picture = self.held[-1]
+        frame = picture.frame
         for x, y, _, height, _ in found[np.argsort(-found[:, 3], kind="stable")][: 2 * MAX_FACES]:
             if height < MIN_FACE * len(picture.luma) or sum(t.is_open for t in self._trails) >= MAX_FACES:
                 break

@@ -40,7 +40,7 @@ def degrade(patches: Pixels, rng: Generator) -> Pixels:
     # All frames as one tall image, so that each step is one call.
     tall = patches.reshape(-1, SIDE).astype(np.float32) / 255
     if rng.random() < 0.5:
-        tall = cv2.GaussianBlur(tall, (0, 0), rng.uniform(0.4, 1.5))
+        cv2.GaussianBlur(tall, (0, 0), rng.uniform(0.4, 1.5), tall)
     frames = (tall ** np.float32(np.exp(rng.normal(0, 0.35)))).reshape(patches.shape)
     ramp = np.linspace(-1, 1, SIDE)
     light = rng.uniform(0.25, 1.1) * np.exp(rng.normal(0, 0.4) * ramp + rng.normal(0, 0.2) * ramp[:, None])
@@ -77,4 +77,4 @@ def disturb(power: Floats, other: Floats, rng: Generator) -> Floats:
     power *= np.exp(gaussian_filter1d(rng.normal(0, 4, BANDS), 5))
     if rng.random() < 0.15:
         power[:, rng.integers(28, 34) :] *= 1e-5  # A telephone line, or sound at 8 kHz.
-    return power
+    return np.asarray(power)

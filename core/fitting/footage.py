@@ -8,7 +8,7 @@ import numpy as np
 
 from lipline.core.arrays import Flags, Floats, Ints, Pixels
 from lipline.core.audio.speech import hear_voices, listening_spans
-from lipline.core.errors import InvalidInputError, LimitError
+from lipline.core.errors import InvalidInputError, LimitError, MissingFileError, UnreadableMediaError
 from lipline.core.faces.detection import load_detector
 from lipline.core.faces.tracking import follow_faces
 from lipline.core.faces.watching import WatchedFace, watch
@@ -56,6 +56,16 @@ def labels_path(video: Path) -> Path:
 
 def load_footage(path: Path, setup: Setup) -> Footage:
     """Read a video. Without a labels file beside it, its main face is taken to say all that is heard."""
+    labels = read_face_labels(labels_path(path)) if labels_path(path).exists() else None
+    try:
+        return _load(path, labels, setup)
+    except OSError as error:
+        raise MissingFileError(f"{path}: {error.strerror}") from error
+    except (InvalidInputError, LimitError, UnreadableMediaError) as error:
+        raise type(error)(f"{path}: {error}") from error
+
+
+def _load(path: Path, labels: list[FaceLabel] | None, setup: Setup) -> Footage:
     watched: dict[int, WatchedFace] = {}
     cut = partial(mouth_patch, side=WIDE_SIDE, zoom=WIDE_ZOOM)
     with path.open("rb") as file:
@@ -80,14 +90,13 @@ def load_footage(path: Path, setup: Setup) -> Footage:
     faces = [LabelledFace(f, np.array(f.patches), np.full(len(f.boxes), UNKNOWN)) for f in watched.values()]
     for face in faces:
         face.watched.patches.clear()
-    is_solo = not labels_path(path).exists()
-    if not is_solo:
-        _apply_labels(faces, read_face_labels(labels_path(path)), size)
+    if labels is not None:
+        _apply_labels(faces, labels, size)
     else:
         faces = _main_face(faces, len(speech))
         for face in faces:
             face.labels[:] = speech[face.watched.first :][: len(face.labels)]
-    return Footage(path, size, samples, speech, faces, is_solo)
+    return Footage(path, size, samples, speech, faces, labels is None)
 
 
 def _main_face(faces: list[LabelledFace], frames: int) -> list[LabelledFace]:

@@ -9,14 +9,14 @@ from lipline.core.aggregation.alone import alone_cues, matches
 from lipline.core.aggregation.together import Company
 from lipline.core.aggregation.voices import Voices
 from lipline.core.aggregation.weighing import Judge, Weighing
-from lipline.core.arrays import Floats
+from lipline.core.arrays import Floats, Ints
 from lipline.core.fitting.footage import UNKNOWN
 from lipline.core.fitting.trials import Trial
 
-REAL_SHARE = 0.4
-"""The weight of labelled real footage against staged, however little of it there is."""
-_HIDDEN, _STEPS, _BATCH = 24, 1500, 1024
-_DECAY = 3e-4
+SHARES = {"real": 0.3, "dubbed": 0.03, "staged": 0.67}
+"""The weight of each kind of trial, however much or little there is of it."""
+_HIDDEN, _STEPS, _BATCH = 24, 2000, 1024
+_DECAY = 5e-4
 
 
 def fit_weighing(trials: list[Trial], seed: int, blind: dict[str, list[slice]] | None = None) -> Weighing:
@@ -25,11 +25,11 @@ def fit_weighing(trials: list[Trial], seed: int, blind: dict[str, list[slice]] |
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     labels = np.concatenate([own for trial in trials for own in trial.labels])
-    is_real = np.concatenate([np.full(len(own), t.speaking is None) for t in trials for own in t.labels])
-    known = labels != UNKNOWN
-    weights = known * np.where(
-        is_real, REAL_SHARE / max((is_real & known).sum(), 1), (1 - REAL_SHARE) / (~is_real).sum()
-    )
+    sources = np.repeat([trial.source for trial in trials], [sum(map(len, trial.labels)) for trial in trials])
+    weights = np.zeros(len(labels))
+    for source, share in SHARES.items():
+        known = (sources == source) & (labels != UNKNOWN)
+        weights[known] = share / max(known.sum(), 1)
 
     cues = [alone_cues(t.case, face, matches(t.case, face)) for t in trials for face in t.case.faces]
     alone = _fit(np.concatenate(cues), labels, weights, blind.get("alone", []))
@@ -60,7 +60,7 @@ def _voice_examples(trials: list[Trial], rng: Generator) -> tuple[Floats, Floats
     return np.concatenate(cues), np.concatenate(labels).astype(float), np.concatenate(weights)
 
 
-def _fit(cues: Floats, labels: Floats, weights: Floats, blind: list[slice]) -> Judge:
+def _fit(cues: Floats, labels: Floats | Ints, weights: Floats, blind: list[slice]) -> Judge:
     mean, scale = cues.mean(axis=0), 1 / (cues.std(axis=0) + 0.1)
     for columns in blind:
         scale[columns] = 0

@@ -14,7 +14,7 @@ from lipline.core.sync.inputs import mouth_input, sound_input
 LENGTH = 28
 REACH = 12
 """Frames of sound on each side of a lesson's pictures."""
-MAX_OFFSET = 5
+MAX_OFFSET = 6
 _MIN_FRAMES = 12
 _STILL_SHARE = 0.1
 

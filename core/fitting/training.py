@@ -31,7 +31,7 @@ def train_projector(
     torch.manual_seed(seed)
     lessons = Lessons(footage, np.random.default_rng(seed))
     mouth, sound = MouthNetwork(), SoundNetwork()
-    mouth.frame.to(memory_format=torch.channels_last)
+    mouth.frame.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW([*mouth.parameters(), *sound.parameters()], weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps, pct_start=0.15)
     for step in range(steps):

@@ -1,6 +1,7 @@
-"""Recordings with known truth, analysed by networks that never saw their people: what the judges learn from."""
+"""What the judges learn from: labelled recordings, analysed by networks that never saw their people."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from lipline.core.aggregation.recording import assemble
 from lipline.core.arrays import Flags, Floats, Ints
 from lipline.core.evidence import pack, unpack
 from lipline.core.fitting.augment import reframe
-from lipline.core.fitting.footage import Footage, LabelledFace
+from lipline.core.fitting.footage import SILENT, Footage, LabelledFace
 from lipline.core.fitting.staging import Staged
 from lipline.core.measuring import listen, measure
 from lipline.core.plan import lay_windows
@@ -17,11 +18,13 @@ from lipline.core.settings import Settings
 from lipline.core.span import FRAME_MS, SAMPLES_PER_FRAME, Span
 from lipline.core.sync.projection import Projector
 
+Source = Literal["real", "dubbed", "staged"]
 _STAGE_SIZE = (1280, 720)
 
 
 @dataclass(slots=True)
 class Trial:
+    source: Source
     name: str
     fold: int
     case: Case
@@ -33,12 +36,19 @@ class Trial:
 
 def real_trial(video: Footage, fold: int, projector: Projector) -> Trial:
     faces = [replace(face, patches=reframe(face.patches)) for face in video.faces]
-    return Trial(video.path.name, fold, *_analyse(faces, video.size, video.samples, projector), None)
+    return Trial("real", video.path.name, fold, *_analyse(faces, video.size, video.samples, projector), None)
+
+
+def dubbed_trial(video: Footage, other: Footage, fold: int, projector: Projector) -> Trial:
+    """Real faces under another video's sound, so that none of them speaks."""
+    faces = [LabelledFace(f.watched, reframe(f.patches), np.full_like(f.labels, SILENT)) for f in video.faces]
+    samples = np.resize(other.samples, len(video.samples))
+    return Trial("dubbed", video.path.name, fold, *_analyse(faces, video.size, samples, projector), None)
 
 
 def staged_trial(staged: Staged, fold: int, projector: Projector) -> Trial:
     case, labels = _analyse(staged.faces, _STAGE_SIZE, staged.samples, projector)
-    return Trial(staged.kind, fold, case, labels, staged.speaking)
+    return Trial("staged", staged.kind, fold, case, labels, staged.speaking)
 
 
 def _analyse(

@@ -38,4 +38,4 @@ class Projector:
 
     def sound(self, power: Floats) -> Floats:
         """Return the signals of a mel spectrum, shape (frames, PAIRS)."""
-        return load_network(self.sound_path)(sound_input(power)[None])[0].T
+        return np.transpose(load_network(self.sound_path)(sound_input(power)[None])[0])

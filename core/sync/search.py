@@ -15,7 +15,7 @@ from lipline.core.span import FRAME_MS, Span
 from lipline.core.sync import MAX_OFFSET, PAIRS
 
 MIN_FRAMES = 8
-GENERATIONS = 12
+GENERATIONS = 20
 PULL = 1.5
 """Bits that the squared distance from equal weights costs. The pairs are fitted to count equally."""
 OFFSET_COST = 0.1

@@ -1,0 +1,1 @@
+"""Scoring timelines against the truth."""
