@@ -42,21 +42,22 @@ def serve(port: int, host: str, token: str | None, names: tuple[str, ...], opens
     import sys
     import threading
     import webbrowser
+    from contextlib import suppress
 
     from lipline.db.database import open_database
     from lipline.web.access import Access
-    from lipline.web.server import address_of, listen, run
+    from lipline.web.server import Server, address_of, listen
 
     access = Access(host, token, names)
     database = open_database()
-    with listen(host, port) as listener:
-        address = address_of(listener)
+    with listen(host, port) as listener, suppress(KeyboardInterrupt):
+        server, address = Server(database, access), address_of(listener)
         click.echo(f"Reviewing {database} at {address} (Ctrl-C stops)")
         # Without a desktop, a text browser would take the terminal over.
         has_desktop = sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ))
         if opens or (opens is None and has_desktop and sys.stdout.isatty()):
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        run(database, access, listener)
+        server.run([listener])
 
 
 @click.command()

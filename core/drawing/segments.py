@@ -41,8 +41,8 @@ def browser_media_type(file: BinaryIO, info: MediaInfo) -> str | None:
     """
     tracks = [track for track in (info.video, info.audio) if track]
     is_plain = not any(track.marks or abs(track.origin_s) * 1000 > FRAME_MS / 2 for track in tracks)
-    is_shown_as_stored = not (info.geometry and (info.geometry.interlaced or info.cut_off_ms))
-    if info.container not in _CONTAINERS or not is_plain or not is_shown_as_stored:
+    is_combed = info.geometry is not None and info.geometry.interlaced
+    if info.container not in _CONTAINERS or not is_plain or is_combed or info.cut_off_ms:
         return None
     with closing(Container(file)) as container:
         streams = [*container.av.streams.video, *container.av.streams.audio]

@@ -13,8 +13,9 @@ from lipline.core.media.info import Track
 from lipline.core.media.packets import PacketReader, ticks_of
 from lipline.core.span import Span
 
-_COPIED = frozenset({"aac", "ac3", "alac", "eac3", "mp3"})
-_COPIED_TO_MATROSKA = frozenset({"dts", "flac", "mp2", "opus", "pcm_s16le", "pcm_s24le", "vorbis"})
+_IN_MP4 = {"aac", "ac3", "alac", "eac3", "mp3"}
+_IN_MOV = _IN_MP4 | {"pcm_s16be", "pcm_s16le", "pcm_s24be", "pcm_s24le"}
+_COPIED = {"mp4": _IN_MP4, "mov": _IN_MOV, "matroska": _IN_MOV | {"dts", "flac", "mp2", "opus", "vorbis"}}
 _AAC_RATE, _AAC_BITS_A_CHANNEL = 48_000, 128_000
 _AAC_LAYOUTS = {1: "mono", 2: "stereo", 3: "3.0", 4: "4.0", 5: "5.0", 6: "5.1", 8: "7.1"}
 _RUN_UP_S = 0.1
@@ -26,10 +27,10 @@ class Soundtrack:
     def __init__(self, reader: PacketReader, track: Track, part: Span, output: OutputContainer) -> None:
         self._track, self._part, self._output = track, part, output
         self._source = cast(av.AudioStream, reader.container.av.streams[track.index])
-        codec, is_matroska = self._source.codec_context.codec.canonical_name, output.format.name == "matroska"
+        codec = self._source.codec_context.codec.canonical_name
         # AAC from a broadcast stream lacks the header that these containers need at their start.
         has_header = codec != "aac" or self._source.codec_context.extradata
-        if has_header and (codec in _COPIED or (is_matroska and codec in _COPIED_TO_MATROSKA)):
+        if has_header and codec in _COPIED[output.format.name]:
             self._stream = output.add_stream_from_template(self._source)
             self._packets = self._copied(self._within(reader.packets))
         else:

@@ -9,10 +9,11 @@ export const percent = (share) => `${Math.round(share * 100)}%`;
 
 /** M:SS, with hours in front from the first. */
 export function clock(ms, { tenths = false } = {}) {
-  const seconds = Math.floor(ms / 1000);
+  const allTenths = Math.round(ms / 100);
+  const seconds = Math.floor(allTenths / 10);
   const minutes = Math.floor(seconds / 60);
   const front = minutes >= 60 ? `${Math.floor(minutes / 60)}:${twoDigits(minutes % 60)}` : minutes;
-  return `${front}:${twoDigits(seconds % 60)}${tenths ? `.${Math.floor(ms / 100) % 10}` : ""}`;
+  return `${front}:${twoDigits(seconds % 60)}${tenths ? `.${allTenths % 10}` : ""}`;
 }
 
 export const instant = (ms) => clock(ms, { tenths: true });

@@ -57,7 +57,7 @@ function describeRoute(method, path, { operationId, description, parameters = []
   return h(
     "details",
     { id: operationId },
-    h("summary", h(`span.badge.${method}`, method.toUpperCase()), h("code", path), h("span.quiet", prose(description))),
+    h("summary", h(`span.badge.${method}`, method.toUpperCase()), h("code", path.split(/(?=\/)/).map((part) => [h("wbr"), part])), h("span.quiet", prose(description))),
     rows.length && fields(rows),
     requestBody && h("p", "Takes ", typeOf(json(requestBody)), "."),
     json(answer) ? h("p", "Returns ", typeOf(json(answer)), ".") : h("p", status === "204" ? "Returns nothing." : "Returns a file."),

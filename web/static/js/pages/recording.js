@@ -38,10 +38,7 @@ export async function show(main, id) {
   const boxes = new Boxes(player, (number) => review.speakers.get(number));
   player.element.append(unseenSpeakers(review));
   fill(main, heading(review), player.element, timeline(review), h("aside.card", inspector(review), turnList(review)));
-  review.on("data", () => {
-    boxes.reset();
-    review.loadEvidence();
-  });
+  review.on("data", () => boxes.reset());
   player.on("time", afterPause(300, () => remember({ t: player.time ? player.time / 1000 : null })));
   // The evidence is by far the slowest to read, so the picture goes first.
   player.load(recording.id, start).then(() => review.loadEvidence());
@@ -76,7 +73,7 @@ function factsOf({ recording, speakers, turns }) {
   const talkers = [...speakers.values()].filter((speaker) => speaker.turns && speaker.person_id !== null);
   return [
     clock(recording.duration_ms),
-    counted(talkers.length, "speaker"),
+    talkers.length && counted(talkers.length, "speaker"),
     recording.recorded_on,
     recording.external_id,
     recording.timecode && `timecode from ${recording.timecode}`,

@@ -56,6 +56,7 @@ export class Boxes {
   #place(face, speaker, [x1, y1, x2, y2], isSpeaking) {
     if (!this.#drawn.has(face)) {
       const box = h("div.box", { "--colour": speaker.colour }, h("bdi", speaker.speaker));
+      box.classList.toggle("bystander", !speaker.turns && !speaker.name);
       this.#drawn.set(face, this.#element.appendChild(box));
     }
     const box = this.#drawn.get(face);

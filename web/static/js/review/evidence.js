@@ -44,7 +44,9 @@ export function evidence(review) {
   });
   const title = "Mutual information of each mouth's motion and the sound, in each window";
   const head = h("div.track-head", { title }, h("div", h("span.name", "Lips and sound"), scale));
-  return { strip, element: h("div.track.evidence", head, strip.element) };
+  const element = h("div.track.evidence", { ariaBusy: true }, head, strip.element);
+  review.on("evidence", () => (element.ariaBusy = false));
+  return { strip, element };
 }
 
 /** The points in view and one beyond each edge. Windows that crowd together give their mean. */

@@ -7,7 +7,9 @@ import { confirm, give, giveFace, giveToAnyone, hasSpeech, nearest } from "./act
 import { overlap } from "./review.js";
 
 const BASES = { seen: "Seen speaking", heard: "Heard off screen", unattributed: "Fits no face or voice" };
+// The row must not wrap, or the buttons under it would jump from turn to turn.
 const MOST_CHIPS = 4;
+const MOST_NAMED_CHIPS = 2;
 
 export function inspector(review) {
   const element = h("section.inspector", { ariaLabel: "Selection" });
@@ -27,9 +29,11 @@ function content(review) {
     .map((other, index) => ({ other, key: String(index + 1) }))
     .filter(({ other }) => other !== speaker)
     .slice(0, MOST_CHIPS)
-    .map(({ other, key }) => {
-      const properties = { title: `Give to ${other.speaker}`, onclick: () => give(review, other.person_id) };
-      return h("button.chip", properties, speakerAvatar(other), h("bdi", other.speaker), h("kbd", key));
+    .map(({ other, key }, _, all) => {
+      const title = `Give to ${other.speaker}`;
+      const properties = { title, ariaLabel: title, onclick: () => give(review, other.person_id) };
+      const name = all.length <= MOST_NAMED_CHIPS && h("bdi", other.speaker);
+      return h("button.chip", properties, speakerAvatar(other), name, h("kbd", key));
     });
   return [
     h(
@@ -42,7 +46,7 @@ function content(review) {
       "div.give",
       h("span.quiet", isSpoken ? "Give to" : "Add for"),
       chips,
-      h("button.chip.plain", { onclick: () => giveToAnyone(review) }, "Someone else…"),
+      h("button.chip.plain", { onclick: () => giveToAnyone(review) }, "Other…"),
     ),
     h(
       "div.verdicts",

@@ -19,6 +19,7 @@ export class Review extends Emitter {
   /** A marked `{speaker_number, start_ms, end_ms}`, which takes the turn's place until it is cleared. */
   stretch = null;
   #picked = null;
+  #faces = null;
   #reload = latestOnly((timeline) => this.#take(timeline));
   #loadCurves = latestOnly((curves) => {
     this.curves = curves;
@@ -77,6 +78,10 @@ export class Review extends Emitter {
   }
 
   #take({ recording, speakers, turns, appearances, exports }) {
+    const faces = JSON.stringify([recording.run_id, appearances]);
+    // The evidence is slow to read, and changes only when faces change hands.
+    if (this.#faces && faces !== this.#faces) this.loadEvidence();
+    this.#faces = faces;
     Object.assign(this, { recording, turns, exports, stretch: null });
     turns.forEach((turn, index) => (turn.index = index));
     this.doubtful = turns.filter((turn) => turn.doubtful);
