@@ -8,6 +8,7 @@ all with a face template; person 1 presents every fifth recording. The script st
 
 import argparse
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -85,8 +86,8 @@ def milliseconds(work: Callable[[], object], repeats: int = 41) -> float:
 
 
 def command(url: str, *arguments: str) -> tuple[float, float]:
-    """Return the seconds and the peak megabytes of a Python process."""
-    began, peak = time.perf_counter(), 0
+    """Return the CPU seconds and the peak megabytes of a Python process."""
+    before, peak = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), 0
     environment = os.environ | {"LIPLINE_DB": url}
     process = psutil.Popen([sys.executable, *arguments], env=environment, stdout=subprocess.DEVNULL)
     while process.poll() is None:
@@ -94,7 +95,7 @@ def command(url: str, *arguments: str) -> tuple[float, float]:
         time.sleep(0.005)
     if process.returncode:
         sys.exit(f"{arguments} failed")
-    return time.perf_counter() - began, peak / 1e6
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, peak / 1e6
 
 
 def an_hour() -> Timeline:
@@ -165,9 +166,7 @@ def time_commands(url: str, hours: int) -> None:
         publish(open_database(local), "1.mxf", an_hour(), duration_s=3600)
         for kind, where in (("PostgreSQL", url), ("SQLite", local)):
             start = min(command(where, *lipline, "turns", "--limit", "20")[0] for _ in range(5))
-            print(
-                f"  `turns --limit 20` on {kind}: {start:.2f} s, {start / floor:.2f} times the ORM's import"
-            )
+            print(f"  `turns` starts on {kind} in {start:.2f} CPU s, {start / floor:.2f} times the ORM's")
         for arguments, where in (
             (("turns", "--csv"), url),
             (("export", "--format", "rttm", "--out", folder), url),
@@ -175,7 +174,7 @@ def time_commands(url: str, hours: int) -> None:
         ):
             seconds, megabytes = command(where, *lipline, *arguments)
             extent = f"{hours:,} hours" if where == url else "an hour"
-            print(f"  `{' '.join(arguments[:3])}` of {extent}: {seconds:.1f} s in {megabytes:.0f} MB")
+            print(f"  `{' '.join(arguments[:3])}` of {extent}: {seconds:.1f} CPU s in {megabytes:.0f} MB")
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from lipline.cli.listing import Column, number_column, print_table, text_column,
 from lipline.core.archive.names import printable
 from lipline.core.archive.records import TurnRecord
 from lipline.core.errors import InvalidInputError
-from lipline.core.formats.clock import clock, short_clock, source_timecode
+from lipline.core.formats.clock import clock, fine_clock, source_timecode
 from lipline.core.formats.rows import Cells
 from lipline.core.span import FRAME_MS, Span
 from lipline.db.archive.reading import read_faces, read_timeline
@@ -71,7 +71,7 @@ def print_explanation(session: Session, recording_id: int, time_ms: int) -> None
 
 def _verdict(turn: TurnRecord) -> str:
     who = "Someone" if turn.person_id is None else turn.speaker
-    when = f"from {short_clock(turn.start_ms)} to {short_clock(turn.end_ms)}"
+    when = f"from {fine_clock(turn.start_ms)} to {fine_clock(turn.end_ms)}"
     why = "a user said so" if turn.corrected else f"{_REASONS[turn.basis]} (confidence {turn.confidence:.2f})"
     return f"{who} speaks {when}: {why}."
 

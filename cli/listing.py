@@ -11,7 +11,7 @@ from typing import Any, TextIO
 import click
 
 from lipline.core.archive.names import printable
-from lipline.core.formats.clock import short_clock
+from lipline.core.formats.clock import fine_clock
 from lipline.core.formats.rows import Cells
 from lipline.core.formats.table import BYTE_ORDER_MARK, write_table
 
@@ -38,7 +38,7 @@ def number_column(heading: str, key: str | None = None, spec: str = "") -> Colum
 
 
 def time_column(heading: str, key: str | None = None) -> Column:
-    return Column(heading, lambda row: short_clock(round(row[key or f"{heading}_s"] * 1000)), True)
+    return Column(heading, lambda row: fine_clock(round(row[key or f"{heading}_s"] * 1000)), True)
 
 
 @dataclass(frozen=True, slots=True)

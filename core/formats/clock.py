@@ -50,6 +50,11 @@ def short_clock(time_ms: int, *, tenths: bool = True) -> str:
     return f"{minutes}:{seconds % 60:02}" + (f".{tenth}" if tenths else "")
 
 
+def fine_clock(time_ms: int) -> str:
+    """Write ``M:SS.hh``, which is exact on the grid of frames and so can be typed back."""
+    return f"{short_clock(time_ms - time_ms % 1000, tenths=False)}.{time_ms % 1000 // 10:02}"
+
+
 def frame_at(time_ms: int, rate: Fraction) -> int:
     """Return the frame that shows at a time. Half a millisecond allows for its start having been rounded."""
     return (2 * time_ms + 1) * rate.numerator // (2000 * rate.denominator)

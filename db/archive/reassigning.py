@@ -15,7 +15,7 @@ from lipline.core.archive.names import clean_name, counted
 from lipline.core.archive.reassigning import Verdict
 from lipline.core.archive.records import AppearanceRecord, TurnRecord
 from lipline.core.errors import InvalidInputError
-from lipline.core.formats.clock import short_clock
+from lipline.core.formats.clock import fine_clock
 from lipline.core.span import Span
 from lipline.db.archive.found import load_found, store_found
 from lipline.db.archive.history import Change, Outcome
@@ -127,7 +127,7 @@ def reassign_face(
 def _chosen(records: Sequence[_Timed], when: Span | int, speaker: int | None, verb: str) -> list[_Timed]:
     """Return the one speaker's records that are meant. A neighbour's sliver at the edge does not count."""
     span = when if isinstance(when, Span) else Span(when, when + 1)
-    place = _stretch([when], "")[1:] if isinstance(when, Span) else f"at {short_clock(when)}"
+    place = _stretch([when], "")[1:] if isinstance(when, Span) else f"at {fine_clock(when)}"
     during = [one for one in records if one.span.overlap_ms(span) and speaker in (None, one.speaker_number)]
     shares: Counter[str] = Counter()
     for one in during:
@@ -161,4 +161,4 @@ def _describe(change: Change, person_id: int | None) -> str:
 
 def _stretch(spans: Sequence[Span], noun: str) -> str:
     what = noun if len(spans) == 1 else counted(len(spans), noun)
-    return f"{what} from {short_clock(spans[0].start_ms)} to {short_clock(spans[-1].end_ms)}"
+    return f"{what} from {fine_clock(spans[0].start_ms)} to {fine_clock(spans[-1].end_ms)}"

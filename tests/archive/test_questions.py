@@ -143,9 +143,9 @@ def test_the_formats_of_a_listing_agree(local, tmp_path):
     assert lipline("turns").stdout.splitlines()[1].split() == [
         "=a\ufffd[31m.mp4",
         "speaker_1",
-        "0:01.0",
-        "0:10.0",
-        "0:09.0",
+        "0:01.00",
+        "0:10.00",
+        "0:09.00",
         "0.90",
         "seen",
     ]
@@ -194,7 +194,7 @@ def test_timeline_windows_and_explain_show_what_is_stored(lipline, database):
     ]
     assert json.loads(lipline("windows", "b", "--from", "10", "--json").stdout) == []
     explanation = lipline("explain", "b", "8.5").stdout
-    for fact in ("10:00:08:12", "speaker_1 speaks from 0:01.0 to 0:10.0", "0.80", "0.700"):
+    for fact in ("10:00:08:12", "speaker_1 speaks from 0:01.00 to 0:10.00", "0.80", "0.700"):
         assert fact in explanation
     assert "speaker_2 speaks" not in explanation
     assert "damaged" in lipline("explain", "b", "45").stdout
@@ -214,3 +214,11 @@ sys.exit(str({{"numpy", "alembic", "av", "cv2", "celery"}} & set(sys.modules) or
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert (result.returncode, "speaker_4" in result.stdout) == (0, True), result.stderr
+
+
+def test_an_explanation_can_be_drawn(local, tmp_path):
+    database, lipline = local
+    publish(database, "a.mp4", debate())
+    lipline("name", "a:speaker_1", "Ada")
+    lipline("explain", "a", "2", "--plot", tmp_path / "why.svg")
+    assert "Ada" in (tmp_path / "why.svg").read_text()
