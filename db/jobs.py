@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from lipline.db.errors import LeaseLostError
 from lipline.db.models import ANY_TOOLKIT, Job, JobState, Source
-from lipline.db.sql import Now, among
+from lipline.db.sql import Now, among, share_ledger
 
 _ORDER = (Job.rank, Job.position, Job.id)
 _UNOWNED = {"host": None, "pid": None}
@@ -113,6 +113,7 @@ def finish(session: Session, claim: Claim) -> None:
 
     Store its results in the same transaction, so that ``LeaseLostError`` rolls them back too.
     """
+    share_ledger(session.connection())
     _fenced(session, claim, _FINISH)
 
 

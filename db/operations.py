@@ -7,11 +7,11 @@ from sqlalchemy.orm import Session
 
 from lipline.db import runs, sources
 from lipline.db.database import Database
-from lipline.db.models import Job, Recording, Run, Source, State
+from lipline.db.models import Recording, Source, State
 from lipline.db.publishing import erase_recording
-from lipline.db.sql import Lock, among, take_lock
+from lipline.db.sql import among, own_ledger
 
-_BATCH = 500
+_BATCH = 200
 
 
 def all_in(session: Session, states: Collection[str]) -> list[int]:
@@ -48,6 +48,7 @@ def retry(session: Session, source_ids: Collection[int]) -> list[int]:
 
 def reaggregate(session: Session, source_ids: Collection[int]) -> list[int]:
     """Queue a new aggregation of the sources' published runs, and return the sources that wait for one."""
+    own_ledger(session.connection())
     published = (
         select(Source.run_id)
         .join(Recording, Recording.current_run_id == Source.run_id)
@@ -68,8 +69,7 @@ def remove(session: Session, source_id: int) -> list[str]:
 
     What the same file held before it was overwritten goes too, because nothing else leads to it.
     """
-    take_lock(session.connection(), Lock.SUBMITTING)
-    session.execute(delete(Job).where(Job.source_id == source_id))  # Waits for a plan being committed.
+    own_ledger(session.connection())
     source = session.get(Source, source_id)
     if source is None:
         return []
@@ -81,10 +81,6 @@ def remove(session: Session, source_id: int) -> list[str]:
         ~exists().where(Source.recording_id == Recording.id),
     )
     for recording_id in sorted(filter(None, {source.recording_id, *session.scalars(former)})):
-        take_lock(session.connection(), Lock.RECORDING, recording_id)
-        session.execute(
-            delete(Job).where(Job.run_id.in_(select(Run.id).where(Run.recording_id == recording_id)))
-        )
         erase_recording(session, recording_id)
         session.connection().execute(delete(Recording).where(Recording.id == recording_id))
     session.connection().execute(delete(Source).where(Source.id == source_id))
@@ -92,7 +88,7 @@ def remove(session: Session, source_id: int) -> list[str]:
 
 
 def _in_state(session: Session, source_ids: Collection[int], *states: State) -> list[int]:
-    take_lock(session.connection(), Lock.SUBMITTING)
+    own_ledger(session.connection())
     return list(
         session.scalars(select(Source.id).where(among(Source.id, source_ids), Source.state.in_(states)))
     )

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from lipline.db.models import Recipe
-from lipline.db.sql import Lock, take_lock
+from lipline.db.sql import own_ledger
 
 
 def toolkit_of(setup: str, models: dict[str, str]) -> str:
@@ -18,7 +18,7 @@ def toolkit_of(setup: str, models: dict[str, str]) -> str:
 
 def ensure_recipe(session: Session, settings: dict[str, Any], setup: str, models: dict[str, str]) -> Recipe:
     """Return the recipe, storing it if it is new."""
-    take_lock(session.connection(), Lock.SUBMITTING)
+    own_ledger(session.connection())
     digest = _digest([settings, setup, models])
     recipe = session.scalar(select(Recipe).where(Recipe.digest == digest))
     if recipe is None:

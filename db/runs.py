@@ -32,7 +32,7 @@ from lipline.db.models import (
 )
 from lipline.db.publishing import publish_timeline, withdraw_timeline
 from lipline.db.results import store_chunk
-from lipline.db.sql import Lock, take_lock
+from lipline.db.sql import Lock, share_ledger, take_lock
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +150,7 @@ def fail_run(session: Session, run: Run, error: LiplineError) -> None:
 
 def lock_run(session: Session, run_id: int | None) -> Run | None:
     """Return a run once nobody else is changing its recording; None if it has been removed."""
+    share_ledger(session.connection())
     recording_id = session.scalar(select(Run.recording_id).where(Run.id == run_id))
     if recording_id is None:
         return None

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from lipline.core.errors import LiplineError
 from lipline.db.jobs import jobs_of
 from lipline.db.models import ANY_TOOLKIT, Ending, Job, JobKind, Recording, Run, Source, State, Tag
-from lipline.db.sql import Lock, among, take_lock
+from lipline.db.sql import Lock, among, own_ledger, take_lock
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ def register(
 
     The entries' locations must differ.
     """
-    take_lock(session.connection(), Lock.SUBMITTING)
+    own_ledger(session.connection())
     known = {
         row.location: row
         for row in session.execute(
@@ -202,7 +202,6 @@ def _rerank(session: Session, source_ids: Collection[int], priority: int) -> Non
 def _stop_work(session: Session, source_ids: Collection[int]) -> None:
     """Delete the sources' jobs, but not those of a run that a copy of the file is waiting for."""
     connection = session.connection()
-    # This waits for a plan that is being committed, so the run that it made is seen below.
     connection.execute(delete(Job).where(among(Job.source_id, source_ids)))
     theirs = Run.id.in_(select(Source.run_id).where(among(Source.id, source_ids)))
     wanted = exists().where(
@@ -210,10 +209,8 @@ def _stop_work(session: Session, source_ids: Collection[int]) -> None:
     )
     if run_ids := session.scalars(select(Run.id).where(theirs, Run.state == State.QUEUED, ~wanted)).all():
         connection.execute(delete(Job).where(among(Job.run_id, run_ids)))
-        unfinished = update(Run).where(among(Run.id, run_ids), Run.state == State.QUEUED)
+        unfinished = update(Run).where(among(Run.id, run_ids))
         connection.execute(unfinished.values(state=State.CANCELLED, finished_at=func.now()))
-        # The last chunk may have been committed meanwhile, and have left an aggregate job.
-        connection.execute(delete(Job).where(among(Job.run_id, run_ids)))
 
 
 def _update(session: Session, which: ColumnElement[bool], **values: Any) -> None:

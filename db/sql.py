@@ -30,7 +30,7 @@ class Lock(IntEnum):
     """What only one transaction may do at a time."""
 
     MIGRATING = 1
-    SUBMITTING = 2
+    LEDGER = 2
     ENDING = 3
     RECORDING = 4
     PEOPLE = 20
@@ -44,6 +44,20 @@ def take_lock(connection: Connection, lock: Lock, key: int = 0) -> None:
     """Hold ``lock`` until the transaction ends. On SQLite, a writing transaction is alone already."""
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(_LOCK_SPACE + lock, key)))
+
+
+def share_ledger(connection: Connection) -> None:
+    """Keep operators out until the transaction ends. Whatever stores a job's outcome does this first."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock_shared({_LOCK_SPACE + Lock.LEDGER}, 0)")
+
+
+def own_ledger(connection: Connection) -> None:
+    """Keep other operators, and the outcomes of jobs, out until the transaction ends. Be brief."""
+    if connection.dialect.name == "postgresql":
+        # A command that is suspended, or whose laptop goes to sleep, must not stop the workers for good.
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '15s'")
+        take_lock(connection, Lock.LEDGER)
 
 
 def among(column: SQLColumnExpression[Any], ids: Collection[int]) -> ColumnElement[bool]:

@@ -4,8 +4,9 @@ import os
 import random
 import subprocess
 import sys
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from datetime import date
 
@@ -368,3 +369,35 @@ def test_a_claim_reads_a_few_rows_of_a_backlog_that_has_no_statistics_yet(postgr
         before = session.scalar(rows_read)
         assert Claimer(Scope([TOOLKIT]), Owner("here", 1), 60).claim(session)
         assert session.scalar(rows_read) - before < 10
+
+
+def test_no_race_leaves_a_file_waiting_for_a_job_that_does_not_exist(ledger):
+    insisting, is_over = ledger.database.insisting, threading.Event()
+
+    def work(chance):
+        while (claim := ledger.claim()) or not is_over.wait(0.01):
+            with suppress(LeaseLostError):
+                if claim and chance.random() < 0.05:
+                    insisting(runs.fail_job, claim, MissingFileError("gone"))
+                elif claim:
+                    insisting(finish, claim)
+
+    def meddle(chance):
+        for _ in range(30):
+            name, content = (str(chance.randrange(count)) for count in (6, 3))
+            source = ledger.submit(name, content, method=chance.choice(["sync", "paper"]))
+            time.sleep(chance.random() * 0.02)
+            insisting(*chance.choice([(operations.remove, source), *((do, [source]) for do in changes)]))
+
+    changes = (operations.cancel, operations.retry, operations.retry, operations.reaggregate)
+    with ThreadPoolExecutor(6) as threads:
+        workers = [threads.submit(work, random.Random(number)) for number in range(4)]
+        operators = [threads.submit(meddle, random.Random(10 + number)) for number in range(2)]
+        wait(operators)
+        is_over.set()
+    for future in (*operators, *workers):
+        future.result()
+    ledger.work()
+    assert "queued" not in ledger.states().values()
+    assert ledger.count("jobs") == ledger.count("runs WHERE state = 'queued'") == 0
+    assert ledger.count("endings") == ledger.count("sources")

@@ -6,6 +6,7 @@ from lipline.core.media.info import MediaInfo
 from lipline.core.results import ChunkResult, WindowScore
 from lipline.core.span import Span
 from lipline.db import jobs, runs
+from lipline.db.errors import LeaseLostError
 from lipline.db.jobs import Claimer, Owner, Scope
 from lipline.db.models import JobKind, Source
 from lipline.db.recipes import ensure_recipe, toolkit_of
@@ -28,14 +29,14 @@ class Ledger:
         with self.database.write() as session:
             return step(session, *args, **kwargs)
 
-    def submit(
-        self, name, content=None, chunks=3, *, method="sync", priority=0, retry_failed=False, **labels
-    ):
+    def submit(self, name, content=None, chunks=3, *, method="sync", priority=0, **labels):
         entry = Entry(f"/archive/{name}", name, chunks, content or name, **labels)
-        with self.database.write() as session:
+
+        def store(session):
             recipe = ensure_recipe(session, {"method": method}, "basic", MODELS)
-            [file] = register(session, [entry], recipe.id, priority=priority, retry_failed=retry_failed)
-        return file.id
+            return register(session, [entry], recipe.id, priority=priority, retry_failed=False)[0].id
+
+        return self.database.insisting(store)
 
     def claim(self, *, owner=None, lease=60, **scope):
         claimer = Claimer(Scope(**{"toolkits": [TOOLKIT], **scope}), owner or Owner("elsewhere", 1), lease)
@@ -70,7 +71,9 @@ class Ledger:
 
 def finish(session, claim, timeline=None):
     if claim.kind == JobKind.PLAN:
-        source = session.get_one(Source, claim.source_id)
+        if (source := session.get(Source, claim.source_id)) is None:
+            raise LeaseLostError("removed")
+        session.expunge(source)  # It was read before the lock.
         info = MediaInfo(source.size * CHUNK_MS)
         runs.finish_plan(
             session, claim, runs.Plan(source.size, source.stamp, source.stamp, info, source.size)
