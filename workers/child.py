@@ -1,5 +1,6 @@
 """One process of the local pool. It reads its orders on stdin and reports on stdout, a line of JSON each."""
 
+import gc
 import json
 import os
 import queue
@@ -25,6 +26,7 @@ def main() -> None:
     from lipline.core.threads import use_one_thread
 
     use_one_thread()
+    gc.set_threshold(50_000)  # Otherwise the collector walks the libraries over and over as they load.
 
     from lipline.core.errors import LiplineError
     from lipline.db import locations
@@ -40,7 +42,9 @@ def main() -> None:
 
     def report_progress(claim: Claim, share: float) -> None:
         nonlocal reported_at
-        if claim.chunk_index is not None and time.monotonic() - reported_at > _PROGRESS_SECONDS:
+        if not share:
+            report("took")
+        elif claim.chunk_index is not None and time.monotonic() - reported_at > _PROGRESS_SECONDS:
             reported_at = time.monotonic()
             report("progress", claim.run_id, float(share))
 
@@ -50,7 +54,6 @@ def main() -> None:
         scope = Scope(orders["toolkits"], orders["source_ids"])
         database = open_database(orders["database"], idle_seconds=timing.idle)
         runner = Runner(database, scope, timing, disposable=True, on_progress=report_progress)
-        report("started")
         while True:
             while runner.run_next():
                 report("done")

@@ -24,7 +24,7 @@ from lipline.workers.watch import Standing, Watch
 
 # Somebody is at the terminal, so storage or a database that is away is reported soon.
 OUTAGE_SECONDS = 20.0
-_MOST_FAILED_STARTS = 3
+_MOST_IDLE_DEATHS = 3
 
 _Reports = queue.SimpleQueue[tuple["_Child", list[Any]]]
 
@@ -57,7 +57,7 @@ class _Child:
             stdout=subprocess.PIPE,
             text=True,
         )
-        self.has_started = self.is_idle = False
+        self.has_job = self.is_idle = False
         self.working_on: tuple[int, float] | None = None
         """A run, and the share done of the chunk of it that is in hand."""
         threading.Thread(target=self._listen, args=(reports,), daemon=True).start()
@@ -102,7 +102,7 @@ class _Pool:
         }
         self._children: list[_Child] = []
         self._reports: _Reports = queue.SimpleQueue()
-        self._failed_starts = 0
+        self._idle_deaths = 0
         self._round_due_at = self._answered_at = time.monotonic()
         self._is_announced = False
 
@@ -144,7 +144,7 @@ class _Pool:
             with self._database.read() as session:
                 ready = jobs.count_next(session, self._scope, self._size).total()
             # A process that is between jobs is about to take one itself.
-            ready -= sum(not child.is_idle and child.working_on is None for child in self._children)
+            ready -= sum(not (child.is_idle or child.has_job) for child in self._children)
             for _ in range(min(ready, room)):
                 if idle:
                     idle.pop().tell()
@@ -164,14 +164,12 @@ class _Pool:
     def _note(self, child: _Child, report: list[Any]) -> bool:
         match report:
             case ["progress", run_id, share]:
-                is_first = child.working_on is None
                 child.working_on = (run_id, share)
-                return is_first
-            case ["started"]:
-                child.has_started = True
                 return False
+            case ["took"]:
+                child.has_job, self._idle_deaths = True, 0
             case ["done" | "idle" as word]:
-                child.working_on, child.is_idle = None, word == "idle"
+                child.working_on, child.has_job, child.is_idle = None, False, word == "idle"
             case ["stopped", code, message]:
                 error = DatabaseError(message)
                 error.code = code
@@ -185,6 +183,9 @@ class _Pool:
         self._children.remove(child)
         self._round_due_at = 0
         self._keeper.charge_process(child.process.pid, child.process.returncode)
-        self._failed_starts += not child.has_started
-        if self._failed_starts >= _MOST_FAILED_STARTS * self._size:
-            raise CrashError(f"lipline's processes do not start (status {child.process.returncode})")
+        # A job's attempts bound the deaths under it. This bounds the rest.
+        self._idle_deaths += not child.has_job
+        if self._idle_deaths >= _MOST_IDLE_DEATHS * self._size:
+            raise CrashError(
+                f"lipline's processes die before they take a job (status {child.process.returncode})"
+            )

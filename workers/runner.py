@@ -114,7 +114,9 @@ class Runner:
         try:
             with Lease(self.database, claim, self._timing, on_hang if self._disposable else None) as lease:
                 try:
-                    outcome = BODIES[claim.kind](_Attempt(self, claim, lease))
+                    attempt = _Attempt(self, claim, lease)
+                    attempt.progress(0.0)
+                    outcome = BODIES[claim.kind](attempt)
                     self.patiently(self.database.write, outcome, lease)
                     log.info("job done", extra=about | {"seconds": round(time.monotonic() - started, 3)})
                 except (LeaseLostError, DatabaseError):

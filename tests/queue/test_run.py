@@ -10,6 +10,7 @@ import subprocess
 from contextlib import suppress
 
 import pytest
+from sqlalchemy import text
 
 from lipline.workers.processes import is_alive
 from support.media import loop_example
@@ -165,3 +166,12 @@ def test_reaggregating_needs_no_video_and_removing_leaves_no_bytes(site):
     assert all(trace in (site.folder / "lipline.db").read_bytes() for trace in traces)
     site.cli("remove", "1")
     assert not any(trace in (site.folder / "lipline.db").read_bytes() for trace in traces)
+
+
+def test_processes_that_cannot_take_a_job_end_the_run(site, calm):
+    site.submit(calm.clip)
+    with site.database.write() as session:
+        session.execute(
+            text("CREATE TRIGGER broken BEFORE UPDATE OF attempt ON jobs BEGIN SELECT RAISE(FAIL, 'x'); END")
+        )
+    assert "die before they take a job" in site.cli("run", calm.clip, "--jobs", "1", status=1).stderr
