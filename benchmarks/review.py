@@ -131,12 +131,17 @@ def opened(browser: Browser, what: str, url: str, **selectors: str) -> Page:
 
 
 def report_frames(page: Page, what: str, step: str) -> None:
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
     gaps = np.array(page.evaluate(FRAMES.replace("STEP", step)))
-    print(f"  {what}: {1000 / gaps.mean():.0f} frames a second, longest {gaps.max():.0f} ms")
+    metrics = {one["name"]: one["value"] for one in tools.send("Performance.getMetrics")["metrics"]}
+    tools.detach()
+    work = f"{1000 * metrics['TaskDuration'] / len(gaps):.1f} ms of the page's CPU in each"
+    print(f"  {what}: {1000 / gaps.mean():.0f} frames a second, longest {gaps.max():.0f} ms, {work}")
 
 
 def report_wait(page: Page, what: str, selector: str, began: float) -> None:
-    page.locator(selector).first.wait_for()
+    page.evaluate(PAINTED, selector)
     print(f"  {what}: {1000 * (time.perf_counter() - began):.0f} ms")
 
 

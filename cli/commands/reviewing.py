@@ -38,6 +38,7 @@ def serve(port: int, host: str, token: str | None, names: tuple[str, ...], opens
 
     Example: lipline serve --port 8080
     """
+    import gc
     import os
     import sys
     import threading
@@ -52,6 +53,7 @@ def serve(port: int, host: str, token: str | None, names: tuple[str, ...], opens
     database = open_database()
     with listen(host, port) as listener, suppress(KeyboardInterrupt):
         server, address = Server(database, access), address_of(listener)
+        gc.freeze()  # The collector would otherwise stall a request now and then, to walk the libraries.
         click.echo(f"Reviewing {database} at {address} (Ctrl-C stops)")
         # Without a desktop, a text browser would take the terminal over.
         has_desktop = sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ))

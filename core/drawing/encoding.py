@@ -35,9 +35,9 @@ def add_video(
     output: OutputContainer, size: tuple[int, int], options: dict[str, str], *, is_hd: bool
 ) -> av.VideoStream:
     stream = output.add_stream("libx264", rate=FRAME_RATE, options=options)
-    stream.width, stream.height = size
+    codec = stream.codec_context
+    codec.width, codec.height = size
     if is_hd:
-        codec = stream.codec_context
         codec.colorspace, codec.color_trc = Colorspace.ITU709, ColorTrc.BT709
         codec.color_primaries = ColorPrimaries.BT709
     return stream

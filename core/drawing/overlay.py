@@ -81,6 +81,9 @@ class Overlay:
         self._fill(picture, left, top, right, bottom, colour)
         ground = picture.luma[top:bottom, left:right]
         ground += (label / 255 * (235 - ground)).astype(np.uint8)
+        for plane in (picture.blue, picture.red):
+            ground = plane[top // 2 : bottom // 2, left // 2 : right // 2]
+            ground[:] = ground + label[::2, ::2] / 255 * (128.0 - ground)
 
     def _fill(self, picture: Picture, left: int, top: int, right: int, bottom: int, colour: str) -> None:
         luma, blue, red = _yuv(colour, is_high_definition(self._size))

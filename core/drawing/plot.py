@@ -1,8 +1,10 @@
 """A recording's lanes and evidence as one figure."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import matplotlib
@@ -24,9 +26,13 @@ from lipline.core.span import Span
 
 MOST_LANES = 24
 _LONGEST_LABEL, _LONGEST_TITLE = 32, 90
+# As shares of the width: a bar any thinner would vanish, and points any closer would make a smear.
+_THINNEST, _CLOSEST = 1600, 300
 _TICKS_S = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 86_400)
 _INK, _FAINT, _RULE = "#1c2030", "#6a7080", "#e3e5ea"
 _STYLE: dict[Any, Any] = {
+    "figure.constrained_layout.h_pad": 0.1,
+    "figure.constrained_layout.w_pad": 0.15,
     "font.size": 9,
     "hatch.linewidth": 1.2,
     "svg.fonttype": "none",
@@ -47,10 +53,10 @@ def draw_plot(
     heights = (0.42 * max(len(speakers), 2), 1.5)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # No installed font has it; a box is drawn.
-        figure = Figure(figsize=(12, sum(heights) + 1.1), layout="constrained")
+        figure = Figure(figsize=(12, sum(heights) + 1.4), layout="constrained")
         lanes, evidence = figure.subplots(2, sharex=True, height_ratios=heights)
         _draw_lanes(lanes, timeline, speakers, part)
-        _draw_evidence(evidence, curves, {speaker.number for speaker in speakers})
+        _draw_evidence(evidence, curves, {speaker.number for speaker in speakers}, part)
         for axes in (lanes, evidence):
             _draw_clock(axes, part)
             for span in timeline.recording.skipped:
@@ -79,7 +85,9 @@ def _speakers_in(timeline: TimelineRecord, part: Span) -> tuple[list[SpeakerReco
 def _draw_lanes(axes: Axes, timeline: TimelineRecord, speakers: Sequence[SpeakerRecord], part: Span) -> None:
     def bars(records: Sequence[Timed]) -> list[tuple[float, float]]:
         shown = (record.span for record in records if record.span.overlap_ms(part))
-        return [(span.start_ms / 1000, span.length_ms / 1000) for span in shown]
+        return [
+            (span.start_ms / 1000, max(span.length_ms, part.length_ms / _THINNEST) / 1000) for span in shown
+        ]
 
     for row, speaker in enumerate(speakers):
         colour, body = colour_of(speaker.number), (row - 0.26, 0.52)
@@ -98,17 +106,33 @@ def _draw_lanes(axes: Axes, timeline: TimelineRecord, speakers: Sequence[Speaker
         label.set(color=_INK, fontproperties=_font(label.get_text(), 10))
 
 
-def _draw_evidence(axes: Axes, curves: Sequence[Curve], numbers: set[int]) -> None:
+def _draw_evidence(axes: Axes, curves: Sequence[Curve], numbers: set[int], part: Span) -> None:
     shown = [curve for curve in curves if curve.speaker_number in numbers]
-    points = [[(ms / 1000, bits) for ms, bits in zip(c.times_ms, c.bits, strict=True)] for c in shown]
-    colours = [colour_of(curve.speaker_number) for curve in shown]
-    width = 1.5 if sum(map(len, points)) < 2000 else 0.4
+    lines = list(_averaged(shown, part.length_ms / _CLOSEST))
+    points, colours = [line for _, line in lines], [colour_of(number) for number, _ in lines]
+    width = 1.5 if sum(map(len, points)) < 2 * _CLOSEST else 0.8
     axes.add_collection(LineCollection(points, colors=colours, linewidths=width))
     for line, colour in zip(points, colours, strict=True):
         if len(line) == 1:
             axes.plot(*line[0], ".", color=colour, markersize=3 * width)
-    axes.set_ylim(0, 1.08 * max((max(curve.bits) for curve in shown), default=0) or 1)
+    axes.set_ylim(0, 1.08 * max((bits for line in points for _, bits in line), default=0) or 1)
     axes.set_ylabel("mouth and sound:\nMI in bits", color=_FAINT)
+
+
+def _averaged(curves: Sequence[Curve], cell_ms: float) -> Iterator[tuple[int, list[tuple[float, float]]]]:
+    """Yield speakers' lines in seconds and bits, with one point for each cell, and no gap under a cell."""
+    lines: list[tuple[int, list[tuple[int, float]]]] = []
+    for curve in curves:
+        number, line = lines[-1] if lines else (None, [])
+        if number != curve.speaker_number or curve.times_ms[0] - line[-1][0] > cell_ms:
+            lines.append((curve.speaker_number, []))
+        lines[-1][1].extend(zip(curve.times_ms, curve.bits, strict=True))
+    for number, line in lines:
+        cells = (list(cell) for _, cell in groupby(line, lambda point: point[0] // cell_ms))
+        yield (
+            number,
+            [(fmean(ms for ms, _ in cell) / 1000, fmean(bits for _, bits in cell)) for cell in cells],
+        )
 
 
 def _draw_clock(axes: Axes, part: Span) -> None:

@@ -71,7 +71,7 @@ def convert_segment(file: BinaryIO, info: MediaInfo, index: int) -> bytes:
         Decoding(file, info, pictures=span, sound=heard) as decoding,
     ):
         audio = output.add_stream("aac", rate=SAMPLE_RATE, layout="mono", options={"aac_coder": "fast"})
-        audio.bit_rate = 48_000
+        audio.codec_context.bit_rate = 48_000
         if info.geometry:
             size = picture_size(info.geometry)
             video = add_video(output, _reduced(size), _VIDEO_OPTIONS, is_hd=is_high_definition(size))

@@ -36,7 +36,8 @@ class Soundtrack:
         else:
             layout = _AAC_LAYOUTS.get(self._source.codec_context.layout.nb_channels, "stereo")
             self._stream = output.add_stream("aac", _AAC_RATE, {"aac_coder": "fast"}, layout=layout)
-            self._stream.bit_rate = _AAC_BITS_A_CHANNEL * self._stream.layout.nb_channels
+            encoder = self._stream.codec_context
+            encoder.bit_rate = _AAC_BITS_A_CHANNEL * encoder.layout.nb_channels
             self._packets = self._encoded(self._within(reader.packets))
         self._written_s = -float("inf")
 
@@ -91,7 +92,9 @@ class Soundtrack:
                 time_base=cast(Fraction, self._source.time_base),
             ),
             graph.add("aresample", f"{_AAC_RATE}:async=1" + (":first_pts=0" if from_zero else "")),
-            graph.add("aformat", f"sample_fmts=fltp:channel_layouts={self._stream.layout.name}"),
+            graph.add(
+                "aformat", f"sample_fmts=fltp:channel_layouts={self._stream.codec_context.layout.name}"
+            ),
             graph.add("abuffersink"),
         ).configure()
         graph.set_audio_frame_size(1024)

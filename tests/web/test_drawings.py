@@ -94,9 +94,9 @@ def test_a_rendered_part_is_upright_and_in_step_with_its_sound(
     publish_footage(archive, video)
     lipline("render", "1", "--from", "2", "--to", "3.6", "--out", tmp_path / out)
     with av.open(tmp_path / out) as container:
-        picture, sound = container.streams.video[0], container.streams.audio[0]
-        assert (picture.width, picture.height, picture.frames) == (160, 90, 40)
-        assert (sound.codec_context.name, sound.layout.nb_channels) == (codec, 2)
+        picture, sound = (stream.codec_context for stream in container.streams)
+        assert (picture.width, picture.height, container.streams[0].frames) == (160, 90, 40)
+        assert (sound.name, sound.layout.nb_channels) == (codec, 2)
         first_s = next(container.decode(audio=0)).time
     found_s = np.argmax(correlate(sound_of(EXAMPLE), sound_of(tmp_path / out), "valid")) / 16_000
     # A transport stream's clock starts with the AAC encoder's run-up, a frame before the content.

@@ -1,14 +1,19 @@
+import gc
 import io
 import shutil
+from contextlib import closing
 from fractions import Fraction
+from http.client import HTTPConnection
 
 import numpy as np
+import psutil
 import pytest
 from scipy.signal import correlate
 
 from lipline.db.models import Source
-from support.media import EXAMPLE, resave
-from support.review import pictures_of, publish_footage, sound_of
+from support.media import EXAMPLE, loop_example, resave
+from support.review import pictures_of, publish_footage, serving, sound_of
+from support.servers import wait_until
 from support.timelines import debate, publish
 
 SMALL = {"seconds": 7, "size": (320, 180)}
@@ -27,6 +32,25 @@ def test_a_file_is_sent_by_ranges(archive, client):
     assert (
         client.get("/api/recordings/1/file", headers={"Range": f"bytes={len(content)}-"}).status_code == 416
     )
+
+
+def test_a_dropped_download_closes_its_file(archive, tmp_path):
+    video = loop_example(tmp_path / "long.mp4", 600)
+    publish_footage(archive, video)
+
+    def is_open():
+        return str(video) in [file.path for file in psutil.Process().open_files()]
+
+    gc.disable()
+    try:
+        with serving(archive) as address:
+            with closing(HTTPConnection(address.removeprefix("http://"))) as connection:
+                connection.request("GET", "/api/recordings/1/file")
+                with connection.getresponse() as download:
+                    assert download.read(100) and is_open()
+            wait_until(lambda: not is_open(), what="the file to be closed")
+    finally:
+        gc.enable()
 
 
 def test_only_what_the_database_lists_is_sent(archive, client, tmp_path):

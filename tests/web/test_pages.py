@@ -152,6 +152,21 @@ def test_keys_move_between_turns_and_correct_them(archive, visit, lipline):
     wait_for_video(page, "!video.paused && video.currentTime > 9.2")
 
 
+def test_a_name_being_typed_outlasts_the_saving_of_the_one_before(archive, visit):
+    publish(archive, "talk.mp4", talk(), duration_s=20)
+    page, held = visit("/recordings/1"), []
+    page.route("**/speakers/1/name", lambda route: held.append(route))
+    for label, typed in (("speaker_1", "Host"), ("speaker_2", "Gu")):
+        lane(page, label).get_by_role("button", name=label, exact=True).click()
+        page.keyboard.type(typed)
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    expect(lane(page, "Host")).to_be_visible()
+    page.keyboard.type("est\n")
+    expect(lane(page, "Guest")).to_be_visible()
+
+
 def test_zooming_keeps_the_playhead_in_place(archive, visit):
     publish(archive, "gone.mp4", talk(), duration_s=20)
     page = visit("/recordings/1?t=10")
@@ -168,8 +183,9 @@ def test_what_a_browser_cannot_play_plays_across_segments_and_seeks(archive, vis
     page = visit("/recordings/1?t=18.8")
     page.get_by_role("button", name="Play").click()
     wait_for_video(page, "video.ended && video.videoWidth === 160 && video.webkitAudioDecodedByteCount > 0")
-    page.mouse.click(*point(page, "speaker_1", 2.8))
     page.keyboard.press("Space")
+    wait_for_video(page, "video.currentTime > 0.1 && video.currentTime < 9")
+    page.mouse.click(*point(page, "speaker_1", 2.8))
     wait_for_video(page, "video.currentTime > 3.5 && video.currentTime < 9 && video.buffered.end(0) > 6")
 
 

@@ -1,24 +1,23 @@
 """A recording's picture and sound. A request names a recording, never a path."""
 
+import gc
 import os
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Annotated
 
 import anyio
 from fastapi import APIRouter, Header, Path, Response
-from starlette.responses import StreamingResponse
 
 from lipline.core.drawing.segments import SEGMENT_MS, browser_media_type, convert_segment, segment_media_type
 from lipline.web.footage import Footage, find_footage
 from lipline.web.parameters import Archive, PathId
 from lipline.web.problems import problem
 from lipline.web.schemas import Schema
+from lipline.web.streaming import FilePart
 
 router = APIRouter(prefix="/recordings/{recording_id}", tags=["Media"])
 
-_BLOCK_BYTES = 1 << 20
 _RANGE = re.compile(r"bytes=(?:(\d{1,18})-(\d{0,18})|-(\d{1,18}))", re.ASCII)
 # Conversions wait their turn apart from other requests, and so cannot starve them of threads.
 _conversions = anyio.CapacityLimiter(min(os.cpu_count() or 1, 8))
@@ -46,17 +45,17 @@ def read_playback(database: Archive, recording_id: PathId) -> Playback:
     )
 
 
-@router.get("/file", response_class=StreamingResponse)
+@router.get("/file", response_class=Response)
 def download_file(
     database: Archive,
     recording_id: PathId,
-    range: Annotated[str, Header(description="One range of bytes.")] = "",
+    wanted: Annotated[str, Header(alias="Range", description="One range of bytes.")] = "",
 ) -> Response:
     """Send the file as it is, from wherever it is stored."""
     footage = find_footage(database, recording_id)
     start, stop = 0, footage.size
     headers = {"Accept-Ranges": "bytes"}
-    if asked := _RANGE.fullmatch(range):
+    if asked := _RANGE.fullmatch(wanted):
         start = max(stop - int(asked[3]), 0) if asked[3] else int(asked[1])
         stop = min(int(asked[2]) + 1, stop) if asked[2] else stop
         if start >= stop:
@@ -64,9 +63,8 @@ def download_file(
             refusal.headers["Content-Range"] = f"bytes */{footage.size}"
             return refusal
         headers["Content-Range"] = f"bytes {start}-{stop - 1}/{footage.size}"
-    headers["Content-Length"] = str(stop - start)
     media_type = _media_type(footage) or "application/octet-stream"
-    return StreamingResponse(_blocks(footage, start, stop), 206 if asked else 200, headers, media_type)
+    return FilePart(footage.open(), range(start, stop), headers, media_type, 206 if asked else 200)
 
 
 @router.get("/segments/{index}", response_class=Response)
@@ -78,7 +76,9 @@ async def download_segment(
     def convert() -> bytes:
         footage = find_footage(database, recording_id)
         with footage.open() as file:
-            return convert_segment(file, footage.info, index)
+            segment = convert_segment(file, footage.info, index)
+        gc.collect(1)  # PyAV's sound encoder leaves a cycle behind, which holds threads and megabytes.
+        return segment
 
     return Response(await anyio.to_thread.run_sync(convert, limiter=_conversions), media_type="video/mp4")
 
@@ -87,11 +87,3 @@ async def download_segment(
 def _media_type(footage: Footage) -> str | None:
     with footage.open() as file:
         return browser_media_type(file, footage.info)
-
-
-def _blocks(footage: Footage, start: int, stop: int) -> Iterator[bytes]:
-    with footage.open() as file:
-        file.seek(start)
-        while start < stop and (block := file.read(min(_BLOCK_BYTES, stop - start))):
-            start += len(block)
-            yield block

@@ -77,12 +77,18 @@ def list_turns(
     with database.read() as session:
         wanted = queries.Filter(people=[person_id])
         turns = queries.list_turns(session, wanted, after=(recording_id, position), limit=limit)
-        speakers = people.read_person(session, person_id).speakers
-    last = turns[-1] if len(turns) == limit else None
-    passed = (one for one in speakers if not last or one.recording_id <= last.recording_id)
+        if not turns:
+            people.read_person(session, person_id)  # Tells a stranger's id from someone silent.
+        last = turns[-1] if len(turns) == limit else None
+        speakers, cursor = [], (recording_id, -1)
+        while page := queries.list_speakers(session, wanted, after=cursor, limit=limit):
+            speakers += [one for one in page if not last or one.recording_id <= last.recording_id]
+            if last and page[-1].recording_id >= last.recording_id:
+                break
+            cursor = queries.cursor_of(page[-1])
     return Turns(
         turns=[Turn.of(turn) for turn in turns],
-        speakers=[Speaker.of(speaker) for speaker in passed if speaker.recording_id >= recording_id],
+        speakers=[Speaker.of(speaker) for speaker in speakers],
         next=f"{last.recording_id}-{last.position}" if last else None,
     )
 

@@ -2,12 +2,10 @@
 
 import io
 import tempfile
-from collections.abc import Iterator
-from typing import IO, Annotated
+from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Path, Query
-from starlette.responses import StreamingResponse
+from fastapi import APIRouter, Path, Query, Response
 
 from lipline.core.archive.records import RecordingRecord
 from lipline.core.drawing.curves import Curve, evidence_curves
@@ -20,11 +18,11 @@ from lipline.db.archive.reading import read_faces, read_timeline
 from lipline.db.archive.windows import read_windows
 from lipline.web.parameters import Archive, Milliseconds, PathId
 from lipline.web.schemas import Schema, Speaker, Turn
+from lipline.web.streaming import FilePart
 
 router = APIRouter(prefix="/recordings/{recording_id}", tags=["Recordings"])
 
 _LONGEST_FACES_MS = 300_000
-_BLOCK_BYTES = 1 << 20
 
 
 class Appearance(Schema):
@@ -104,12 +102,12 @@ def list_evidence(database: Archive, recording_id: PathId) -> list[Curve]:
     return evidence_curves(timeline, windows)
 
 
-@router.get("/exports/{format}", response_class=StreamingResponse)
+@router.get("/exports/{format}", response_class=Response)
 def download_export(
     database: Archive,
     recording_id: PathId,
     format: Annotated[str, Path(description=f"One of {', '.join(FORMATS)}.")],
-) -> StreamingResponse:
+) -> Response:
     """Download what `lipline export` writes."""
     export = format_named(format)
     with database.read() as session:
@@ -119,10 +117,5 @@ def download_export(
     export.write(text, document)
     name = quote(document.stem + export.suffix, safe="")
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-    return StreamingResponse(_blocks(text.detach()), headers=headers, media_type=export.media_type)
-
-
-def _blocks(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        yield from iter(lambda: file.read(_BLOCK_BYTES), b"")
+    file = text.detach()
+    return FilePart(file, range(file.tell()), headers, export.media_type)

@@ -6,7 +6,9 @@ import { toastError } from "./parts/toast.js";
 import { h } from "./lib/dom.js";
 
 const [, section, id] = location.pathname.split("/");
-const page = { "": "archive", recordings: "recording", people: id ? "person" : "people", docs: "docs" }[section];
+const page = { "": "archive", recordings: "recording", people: id ? "person" : "people", docs: "docs" }[
+  section
+];
 const main = document.querySelector("main");
 
 main.className = `${page}-page`;
@@ -20,5 +22,7 @@ try {
   const back = h("a.button", { href: "/" }, "Back to the archive");
   const title = error.code === "not_found" ? "Nothing to show here" : "This page could not be loaded";
   main.className = "";
-  main.replaceChildren(error.code === "token_needed" ? signIn() : emptyState("alert", title, error.message, back));
+  main.replaceChildren(
+    error.code === "token_needed" ? signIn() : emptyState("alert", title, error.message, back),
+  );
 }

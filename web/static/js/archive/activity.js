@@ -14,16 +14,37 @@ export function workersButton({ workers, speed }) {
       workers.length
         ? [
             table(["Host", "Process id", "Processes", "Version"], rows),
-            h("p.quiet", `Processes in all: ${grouped(processes)}. Speed lately: ${speed.toFixed(1)}× real time.`),
+            h(
+              "p.quiet",
+              `Processes in all: ${grouped(processes)}. Speed lately: ${speed.toFixed(1)}× real time.`,
+            ),
           ]
-        : h("p", "None is live. Start one with ", h("code", "lipline worker"), ", or use ", h("code", "lipline run"), "."),
+        : h(
+            "p",
+            "None is live. Start one with ",
+            h("code", "lipline worker"),
+            ", or use ",
+            h("code", "lipline run"),
+            ".",
+          ),
     );
   return h("button.button", { onclick }, h(workers.length ? "i.dot.live" : "i.dot"), text);
 }
 
 function table(titles, rows) {
-  const cells = (tag, texts) => h("tr", texts.map((text) => h(tag, String(text))));
-  return h("table", h("thead", cells("th", titles)), h("tbody", rows.map((row) => cells("td", row))));
+  const cells = (tag, texts) =>
+    h(
+      "tr",
+      texts.map((text) => h(tag, String(text))),
+    );
+  return h(
+    "table",
+    h("thead", cells("th", titles)),
+    h(
+      "tbody",
+      rows.map((row) => cells("td", row)),
+    ),
+  );
 }
 
 /** A bar while there is work, with the reason if nothing is coming of it. */
@@ -41,5 +62,13 @@ export function activity({ files, workers, speed, seconds_left, outage }) {
     seconds_left && `about ${length(seconds_left * 1000)} left`,
   ];
   const progress = h("progress", { value: files.done, max: files.done + waiting, ariaLabel: "Files done" });
-  return h("div.notice.activity", h("b", "Analysing"), progress, h("p.facts", facts.map((fact) => fact && h("span", fact))));
+  return h(
+    "div.notice.activity",
+    h("b", "Analysing"),
+    progress,
+    h(
+      "p.facts",
+      facts.map((fact) => fact && h("span", fact)),
+    ),
+  );
 }

@@ -27,7 +27,9 @@ export class FilePages {
   /** Fetch one page that these rows lack, and tell whether one was. A fast scroll so skips what it passes. */
   async fetchFor(first, stop) {
     const [low, high] = [first, Math.max(stop - 1, first)].map((index) => Math.floor(index / PAGE));
-    const page = Array.from({ length: high - low + 1 }, (_, step) => low + step).find((one) => !this.#fresh.has(one));
+    const page = Array.from({ length: high - low + 1 }, (_, step) => low + step).find(
+      (one) => !this.#fresh.has(one),
+    );
     if (page === undefined || this.#isFetching) return false;
     this.#isFetching = true;
     this.#fresh.add(page);

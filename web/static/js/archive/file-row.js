@@ -5,7 +5,13 @@ import { clock, counted, percent, sentence } from "../lib/format.js";
 import { speakerAvatar } from "../parts/avatar.js";
 import { openDialog } from "../parts/dialog.js";
 
-const STATES = { queued: "Queued", running: "Running", done: "Done", failed: "Failed", cancelled: "Cancelled" };
+const STATES = {
+  queued: "Queued",
+  running: "Running",
+  done: "Done",
+  failed: "Failed",
+  cancelled: "Cancelled",
+};
 
 export function fileRow(file, retry) {
   if (!file) return h("div.file.loading", h("div.file-name", h("i"), h("i")));
@@ -33,10 +39,13 @@ function folderOf({ location, name }) {
 }
 
 function speakers({ speakers: talkers, speaker_count, status }) {
-  if (!speaker_count) return h("small", status.note ? sentence(status.note.replace(/^.*: /, "")).slice(0, -1) : "No speakers");
+  if (!speaker_count)
+    return h("small", status.note ? sentence(status.note.replace(/^.*: /, "")).slice(0, -1) : "No speakers");
   const names = talkers.filter((speaker) => speaker.name).map((speaker) => speaker.name);
   const others = speaker_count - names.length;
-  const text = names.length ? names.join(", ") + (others ? ` and ${others} more` : "") : counted(others, "speaker");
+  const text = names.length
+    ? names.join(", ") + (others ? ` and ${others} more` : "")
+    : counted(others, "speaker");
   return [h("span.faces", talkers.map(speakerAvatar)), h("small", text)];
 }
 
@@ -54,7 +63,13 @@ function showFailure(status, retry) {
   const dialog = openDialog(
     status.name,
     h("p.notice.failed", icon("alert"), h("span", sentence(status.error))),
-    h("dl.details", h("dt", "File"), h("dd", status.location), h("dt", "Code"), h("dd", h("code", status.error_code))),
+    h(
+      "dl.details",
+      h("dt", "File"),
+      h("dd", status.location),
+      h("dt", "Code"),
+      h("dd", h("code", status.error_code)),
+    ),
     h("footer", h("span.quiet", outlook), again),
   );
 }

@@ -31,7 +31,12 @@ export function icon(name) {
 }
 
 export function button(iconName, text, onclick, properties = {}) {
-  return h("button.button", { type: "button", onclick, ...properties }, iconName && icon(iconName), h("span", text));
+  return h(
+    "button.button",
+    { type: "button", onclick, ...properties },
+    iconName && icon(iconName),
+    h("span", text),
+  );
 }
 
 export function iconButton(iconName, label, onclick) {

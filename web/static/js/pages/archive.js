@@ -11,7 +11,14 @@ import { emptyState } from "../parts/empty.js";
 import { searchBox, tabs } from "../parts/search.js";
 import { toast } from "../parts/toast.js";
 
-const STATES = { "": "All", done: "Done", running: "Running", queued: "Queued", failed: "Failed", cancelled: "Cancelled" };
+const STATES = {
+  "": "All",
+  done: "Done",
+  running: "Running",
+  queued: "Queued",
+  failed: "Failed",
+  cancelled: "Cancelled",
+};
 const POLL_MS = 2000;
 // Browsers cannot scroll through more than some 17 million pixels.
 const MOST_ROWS = 200_000;
@@ -30,8 +37,13 @@ export async function show(main) {
   const states = tabs(STATES, query.state, (state) => narrow({ state }));
   const retryAll = button("retry", "Retry all failed", () => retry());
   const [summary, actions, banner, ending] = [h("p.facts"), h("div.actions"), h("div"), h("div")];
-  const titles = h("div.file.titles", ["File", "Speakers", "Length", "State"].map((title) => h("div", title)));
-  const search = searchBox("Search names, folders, ids and tags", query.search, (text) => narrow({ search: text }));
+  const titles = h(
+    "div.file.titles",
+    ["File", "Speakers", "Length", "State"].map((title) => h("div", title)),
+  );
+  const search = searchBox("Search names, folders, ids and tags", query.search, (text) =>
+    narrow({ search: text }),
+  );
   const filters = h("div.filters", search, states.element, retryAll);
   fill(main, h("header.page-head", h("div", h("h1", "Archive"), summary), actions), banner, filters);
   main.append(h("section.card.files", titles, rows.element, ending));
@@ -44,19 +56,29 @@ export async function show(main) {
   function showRows() {
     const { total } = pages;
     const all = Object.values(overview.files).reduce((sum, count) => sum + count);
-    summary.textContent = total < all ? `${grouped(total)} of ${counted(all, "file")}` : counted(total, "file");
+    summary.textContent =
+      total < all ? `${grouped(total)} of ${counted(all, "file")}` : counted(total, "file");
     titles.hidden = !total;
     filters.hidden = !all;
     retryAll.hidden = query.state !== "failed" || Boolean(query.search) || !total;
-    if (total > MOST_ROWS) fill(ending, emptyState("search", `The newest ${grouped(MOST_ROWS)} are listed`, "Search to reach the rest."));
+    if (total > MOST_ROWS)
+      fill(
+        ending,
+        emptyState("search", `The newest ${grouped(MOST_ROWS)} are listed`, "Search to reach the rest."),
+      );
     else if (total || ending.dataset.shows !== String(all)) fill(ending, !total && nothing(all));
     ending.dataset.shows = total ? "" : all;
     rows.update(Math.min(total, MOST_ROWS));
   }
 
   function showOverview() {
-    const counts = { "": Object.values(overview.files).reduce((sum, count) => sum + count), ...overview.files };
-    states.counts(Object.fromEntries(Object.entries(counts).map(([state, count]) => [state, grouped(count)])));
+    const counts = {
+      "": Object.values(overview.files).reduce((sum, count) => sum + count),
+      ...overview.files,
+    };
+    states.counts(
+      Object.fromEntries(Object.entries(counts).map(([state, count]) => [state, grouped(count)])),
+    );
     fill(actions, workersButton(overview));
     fill(banner, activity(overview));
   }
@@ -72,7 +94,11 @@ export async function show(main) {
     const before = overview;
     overview = await get("/overview");
     // An archive at rest is left alone, so that a search of it is not repeated for ever.
-    if (banner.querySelector(".failed") || overview.files.running || JSON.stringify(before) !== JSON.stringify(overview)) {
+    if (
+      banner.querySelector(".failed") ||
+      overview.files.running ||
+      JSON.stringify(before) !== JSON.stringify(overview)
+    ) {
       showOverview();
       pages.expire();
       await fetchRows();

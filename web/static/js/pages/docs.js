@@ -13,11 +13,16 @@ export async function show(main) {
       groups.set(tag, [...(groups.get(tag) ?? []), describeRoute(method, path, operation)]);
     }
   }
-  groups.set("Objects", Object.entries(components.schemas).map(([name, schema]) => describeObject(name, schema)));
+  groups.set(
+    "Objects",
+    Object.entries(components.schemas).map(([name, schema]) => describeObject(name, schema)),
+  );
 
   const anchor = (title) => `part-${title.toLowerCase().replace(" ", "-")}`;
   const contents = [...groups.keys()].map((title) => h("a", { href: `#${anchor(title)}` }, title));
-  const sections = [...groups].map(([title, items]) => h("section", h("h2", { id: anchor(title) }, title), h("div.card", items)));
+  const sections = [...groups].map(([title, items]) =>
+    h("section", h("h2", { id: anchor(title) }, title), h("div.card", items)),
+  );
   const source = h("a.button", { href: "/api/openapi.json" }, "openapi.json");
   fill(
     main,
@@ -57,10 +62,20 @@ function describeRoute(method, path, { operationId, description, parameters = []
   return h(
     "details",
     { id: operationId },
-    h("summary", h(`span.badge.${method}`, method.toUpperCase()), h("code", path.split(/(?=\/)/).map((part) => [h("wbr"), part])), h("span.quiet", prose(description))),
+    h(
+      "summary",
+      h(`span.badge.${method}`, method.toUpperCase()),
+      h(
+        "code",
+        path.split(/(?=\/)/).map((part) => [h("wbr"), part]),
+      ),
+      h("span.quiet", prose(description)),
+    ),
     rows.length && fields(rows),
     requestBody && h("p", "Takes ", typeOf(json(requestBody)), "."),
-    json(answer) ? h("p", "Returns ", typeOf(json(answer)), ".") : h("p", status === "204" ? "Returns nothing." : "Returns a file."),
+    json(answer)
+      ? h("p", "Returns ", typeOf(json(answer)), ".")
+      : h("p", status === "204" ? "Returns nothing." : "Returns a file."),
   );
 }
 
@@ -71,7 +86,12 @@ function describeObject(name, schema) {
     schema.required?.includes(field),
     one.description,
   ]);
-  return h("details", { id: name }, h("summary", h("code", name)), rows.length ? fields(rows) : h("p", typeOf(schema)));
+  return h(
+    "details",
+    { id: name },
+    h("summary", h("code", name)),
+    rows.length ? fields(rows) : h("p", typeOf(schema)),
+  );
 }
 
 function fields(rows) {
@@ -83,8 +103,13 @@ function fields(rows) {
 }
 
 function typeOf(schema) {
-  const either = (choices) => h("span", choices.map((choice, index) => [index && " or ", choice]));
-  if (schema.$ref) return h("a", { href: `#${schema.$ref.split("/").at(-1)}` }, schema.$ref.split("/").at(-1));
+  const either = (choices) =>
+    h(
+      "span",
+      choices.map((choice, index) => [index && " or ", choice]),
+    );
+  if (schema.$ref)
+    return h("a", { href: `#${schema.$ref.split("/").at(-1)}` }, schema.$ref.split("/").at(-1));
   if (schema.anyOf) return either(schema.anyOf.map(typeOf));
   if (schema.enum) return either(schema.enum.map((value) => h("code", JSON.stringify(value))));
   if (schema.items) return h("span", "a list of ", typeOf(schema.items));

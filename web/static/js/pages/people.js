@@ -21,7 +21,8 @@ export async function show(main) {
     const more = people.length === PAGE && button(null, "Show more", () => load(offset + PAGE));
     fill(ending, grid.firstChild ? more : h("div.card", nothing(query)));
   });
-  const load = (offset) => add(get("/people", { ...query, offset, limit: PAGE }).then((people) => ({ people, offset })));
+  const load = (offset) =>
+    add(get("/people", { ...query, offset, limit: PAGE }).then((people) => ({ people, offset })));
   function narrow(change) {
     remember(Object.assign(query, change));
     return load(0);
@@ -49,7 +50,8 @@ function card(person) {
 
 function nothing({ search, named }) {
   if (search) return emptyState("search", "Nobody has that name");
-  if (named === "true") return emptyState("pencil", "Nobody is named yet", "Open a recording and click a speaker's label.");
+  if (named === "true")
+    return emptyState("pencil", "Nobody is named yet", "Open a recording and click a speaker's label.");
   if (named === "false") return emptyState("check", "Nobody is without a name");
   return emptyState("person", "Nobody yet", "People appear here once a recording is done.");
 }

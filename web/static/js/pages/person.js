@@ -33,8 +33,13 @@ export async function show(main, id) {
     reel = next;
     history.replaceState(null, "", `/people/${person.id}`);
     setTitle(personLabel(person));
-    const split = (speaker) => corrections.make(`/recordings/${speaker.recording_id}/speakers/${speaker.number}/split`, {});
-    const list = h("aside.card", h("h2", "Turns"), reelList(reel, person.recordings > 1 ? split : null));
+    const split = (speaker) =>
+      corrections.make(`/recordings/${speaker.recording_id}/speakers/${speaker.number}/split`, {});
+    const list = h(
+      "aside.card",
+      h("h2", person.turns ? "Turns" : "Recordings"),
+      reelList(reel, person.recordings > 1 ? split : null),
+    );
     fill(main, heading(person, corrections), screen(person, reel), person.recordings && list);
     await reel.go(0);
   }
@@ -42,13 +47,19 @@ export async function show(main, id) {
   await load(id);
   bindKeys([
     [["Space"], "Play or pause", { " ": () => reel.player.toggle() }],
-    [["N", "P"], "Next or previous turn", { n: () => reel.go(reel.index + 1), p: () => reel.go(reel.index - 1) }],
+    [
+      ["N", "P"],
+      "Next or previous turn",
+      { n: () => reel.go(reel.index + 1), p: () => reel.go(reel.index - 1) },
+    ],
     [["Z"], "Undo", { z: () => corrections.undo() }],
   ]);
 }
 
 function heading(person, corrections) {
-  const name = nameField(personLabel(person), person.name, (typed) => corrections.make(`/people/${person.id}/name`, { name: typed }));
+  const name = nameField(personLabel(person), person.name, (typed) =>
+    corrections.make(`/people/${person.id}/name`, { name: typed }),
+  );
   const facts = [
     counted(person.recordings, "recording"),
     person.talk_ms ? `talks for ${length(person.talk_ms)}` : "silent",
@@ -61,7 +72,14 @@ function heading(person, corrections) {
   return h(
     "header.page-head",
     personAvatar(person),
-    h("div", h("h1", name), h("p.facts", facts.map((fact) => h("span", fact)))),
+    h(
+      "div",
+      h("h1", name),
+      h(
+        "p.facts",
+        facts.map((fact) => h("span", fact)),
+      ),
+    ),
     h("div.actions", corrections.undoButton(), button("merge", "Merge with…", merge)),
   );
 }
@@ -79,7 +97,11 @@ function screen(person, reel) {
   const place = h("p.place");
   reel.on("selection", () => {
     const { recording_id, start_ms } = reel.turn;
-    const link = h("a", { href: `/recordings/${recording_id}?t=${start_ms / 1000}` }, h("bdi", reel.speakers.get(recording_id).recording));
+    const link = h(
+      "a",
+      { href: `/recordings/${recording_id}?t=${start_ms / 1000}` },
+      h("bdi", reel.speakers.get(recording_id).recording),
+    );
     fill(place, `Turn ${grouped(reel.index + 1)} of ${grouped(person.turns)}, in `, link);
   });
   const steps = { previous: () => reel.go(reel.index - 1), next: () => reel.go(reel.index + 1) };

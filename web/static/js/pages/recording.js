@@ -25,7 +25,8 @@ const FORMATS = {
   faces: "Face boxes",
 };
 // Beyond this, single turns are too thin to click, so the timeline opens on a part.
-const OPENING_VIEW_MS = 600_000;
+const OPENING_VIEW_MS = 300_000;
+const PICTURE_FIRST_MS = 1000;
 
 export async function show(main, id) {
   const review = new Review(await get(`/recordings/${id}`));
@@ -37,16 +38,34 @@ export async function show(main, id) {
 
   const boxes = new Boxes(player, (number) => review.speakers.get(number));
   player.element.append(unseenSpeakers(review));
-  fill(main, heading(review), player.element, timeline(review), h("aside.card", inspector(review), turnList(review)));
+  fill(
+    main,
+    heading(review),
+    player.element,
+    timeline(review),
+    h("aside.card", inspector(review), turnList(review)),
+  );
   review.on("data", () => boxes.reset());
-  player.on("time", afterPause(300, () => remember({ t: player.time ? player.time / 1000 : null })));
+  player.on(
+    "time",
+    afterPause(300, () => remember({ t: player.time ? player.time / 1000 : null })),
+  );
   // The evidence is by far the slowest to read, so the picture goes first.
-  player.load(recording.id, start).then(() => review.loadEvidence());
+  player.load(recording.id, start);
+  new Promise((resolve) => {
+    player.video.addEventListener("loadeddata", resolve);
+    player.on("state", resolve);
+    setTimeout(resolve, PICTURE_FIRST_MS);
+  }).then(() => review.loadEvidence());
 }
 
 function heading(review) {
   const facts = h("p.facts");
-  const update = () => fill(facts, factsOf(review).map((fact) => h("span", fact)));
+  const update = () =>
+    fill(
+      facts,
+      factsOf(review).map((fact) => h("span", fact)),
+    );
   review.on("data", update);
   update();
   const order = Object.keys({ ...FORMATS, ...review.exports });
@@ -95,8 +114,12 @@ function unseenSpeakers(review) {
       .filter((speaker) => !speaker.seen.some((seen) => overlap(seen, { start_ms: time, end_ms: time + 1 })));
     if (speakers.length === shown.length && speakers.every((speaker) => shown.includes(speaker))) return;
     shown = speakers;
-    const where = (speaker) => speaker.person_id !== null && review.recording.width && h("small", "off screen");
-    fill(element, speakers.map((one) => h("span", { "--colour": one.colour }, h("bdi", one.speaker), where(one))));
+    const where = (speaker) =>
+      speaker.person_id !== null && review.recording.width && h("small", "off screen");
+    fill(
+      element,
+      speakers.map((one) => h("span", { "--colour": one.colour }, h("bdi", one.speaker), where(one))),
+    );
   }
   review.player.on("time", update);
   review.on("data", update);

@@ -14,11 +14,12 @@ export class Corrections {
     this.#refresh = refresh;
   }
 
-  async make(path, body) {
+  /** `summary` replaces the server's. */
+  async make(path, body, summary) {
     const outcome = await post(path, body);
     this.#own.add(outcome.id);
     await this.#refresh(outcome);
-    toast(outcome.summary, outcome.id && (() => this.#takeBack(outcome.id)));
+    toast(summary ?? outcome.summary, outcome.id && (() => this.#takeBack(outcome.id)));
   }
 
   /** The archive has one history, so a correction that was not made on this page is shown first. */
@@ -40,9 +41,16 @@ export class Corrections {
       return this.#takeBack(entries[0].id);
     });
     const items = entries.map((entry, index) =>
-      h("li", h("div", entry.summary, h("small", when.format(new Date(entry.made_at)))), index === 0 && takeBack),
+      h(
+        "li",
+        h("div", entry.summary, h("small", when.format(new Date(entry.made_at)))),
+        index === 0 && takeBack,
+      ),
     );
-    const why = h("p.quiet", "The latest was made earlier or elsewhere. They are undone one by one, from the top.");
+    const why = h(
+      "p.quiet",
+      "The latest was made earlier or elsewhere. They are undone one by one, from the top.",
+    );
     const dialog = openDialog("Corrections in this archive", why, h("ol.history", items));
   }
 

@@ -9,7 +9,13 @@ import { openDialog } from "./dialog.js";
  */
 export function bindKeys(shortcuts, gestures = []) {
   const help = () => {
-    const keys = shortcuts.map(([caps, meaning]) => [h("dt", caps.map((cap) => h("kbd", cap))), h("dd", meaning)]);
+    const keys = shortcuts.map(([caps, meaning]) => [
+      h(
+        "dt",
+        caps.map((cap) => h("kbd", cap)),
+      ),
+      h("dd", meaning),
+    ]);
     const others = gestures.map(([gesture, meaning]) => [h("dt", gesture), h("dd", meaning)]);
     openDialog("Keys", h("dl.keys", keys, others));
   };

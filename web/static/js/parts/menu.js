@@ -20,9 +20,9 @@ export function openMenu(anchor, items) {
     entries.at((entries.indexOf(document.activeElement) + step) % entries.length).focus();
   };
   document.body.appendChild(menu).showPopover();
-  const { left, top, bottom } = anchor.getBoundingClientRect();
+  const { left, right, top, bottom } = anchor.getBoundingClientRect();
   const fitsBelow = bottom + menu.offsetHeight + 2 * GAP < innerHeight;
-  menu.style.left = `${Math.max(Math.min(left, innerWidth - menu.offsetWidth - 2 * GAP), GAP)}px`;
+  menu.style.left = `${Math.max(left + menu.offsetWidth < innerWidth ? left : right - menu.offsetWidth, GAP)}px`;
   menu.style.top = `${fitsBelow ? bottom + GAP : Math.max(top - menu.offsetHeight - GAP, GAP)}px`;
   entries[0].focus();
 }

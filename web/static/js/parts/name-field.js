@@ -6,14 +6,31 @@ import { afterPause, latestOnly } from "../lib/events.js";
 
 /** `save` gets the new name, or null if it was cleared. Enter or leaving the field saves; Escape does not. */
 export function nameField(label, name, save) {
-  const shown = h("button.name", { title: "Change the name", onclick: edit }, h("bdi", label), icon("pencil"));
+  const shown = h(
+    "button.name",
+    { title: "Change the name", onclick: edit },
+    h("bdi", label),
+    icon("pencil"),
+  );
 
   function edit() {
-    const input = h("input.name", { value: name ?? "", placeholder: "Name", ariaLabel: "Name", maxLength: 200 });
+    const input = h("input.name", {
+      value: name ?? "",
+      placeholder: "Name",
+      ariaLabel: "Name",
+      maxLength: 200,
+    });
     const known = h("datalist", { id: "known-names" });
-    const suggest = latestOnly((people) => fill(known, people.map((one) => h("option", { value: one.name }))));
+    const suggest = latestOnly((people) =>
+      fill(
+        known,
+        people.map((one) => h("option", { value: one.name })),
+      ),
+    );
     input.setAttribute("list", known.id);
-    input.oninput = afterPause(150, () => suggest(get("/people", { search: input.value, named: true, limit: 8 })));
+    input.oninput = afterPause(150, () =>
+      suggest(get("/people", { search: input.value, named: true, limit: 8 })),
+    );
     function finish(saves) {
       input.onblur = null;
       known.remove();

@@ -32,13 +32,16 @@ export function pickPerson(title, { speakers = [], except = null, words = [], al
     const typed = input.value.trim();
     const here = speakers.filter((one) => one.speaker.toLowerCase().includes(typed.toLowerCase()));
     const listed = new Set([null, except, ...here.map((one) => one.person_id)]);
-    const isNew = allowsNew && typed && !people.some((one) => one.name?.toLowerCase() === typed.toLowerCase());
+    const isNew =
+      allowsNew && typed && !people.some((one) => one.name?.toLowerCase() === typed.toLowerCase());
     const sign = (name) => h("span.avatar", icon(name));
     fill(
       list,
       here
         .filter((one) => one.person_id !== null && one.person_id !== except)
-        .map((one) => choice(one.person_id, speakerAvatar(one), one.speaker, one.turns ? length(one.talk_ms) : "silent")),
+        .map((one) =>
+          choice(one.person_id, speakerAvatar(one), one.speaker, one.turns ? length(one.talk_ms) : "silent"),
+        ),
       people
         .filter((one) => !listed.has(one.id))
         .map((one) => choice(one.id, personAvatar(one), personLabel(one), whereSeen(one))),

@@ -5,7 +5,14 @@ import { afterPause } from "../lib/events.js";
 
 export function searchBox(placeholder, value, onChange) {
   const oninput = afterPause(150, () => onChange(input.value.trim()));
-  const input = h("input", { type: "search", maxLength: 200, placeholder, ariaLabel: placeholder, value, oninput });
+  const input = h("input", {
+    type: "search",
+    maxLength: 200,
+    placeholder,
+    ariaLabel: placeholder,
+    value,
+    oninput,
+  });
   return h("label.search", icon("search"), input);
 }
 

@@ -17,5 +17,11 @@ export function signIn() {
     }
   }
   const form = h("form.inline-form", { onsubmit }, token, h("button.button.primary", "Sign in"));
-  return emptyState("lock", "This archive needs a token", "Whoever started the server has it.", form, refusal);
+  return emptyState(
+    "lock",
+    "This archive needs a token",
+    "Whoever started the server has it.",
+    form,
+    refusal,
+  );
 }

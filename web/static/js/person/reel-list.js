@@ -13,12 +13,14 @@ const FETCH_WITHIN_ROWS = 40;
 export function reelList(reel, split) {
   let entries = [];
   const scroller = h("div.turn-list");
-  const row = (index) => (typeof entries[index] === "number" ? turnRow(reel, entries[index]) : heading(entries[index], split));
+  const row = (index) =>
+    typeof entries[index] === "number" ? turnRow(reel, entries[index]) : heading(entries[index], split);
   const rows = new Rows({ row, key: (index) => index, moved }, scroller);
   scroller.append(rows.element);
 
   function moved() {
-    for (const one of rows.element.querySelectorAll(".turn")) one.ariaCurrent = Number(one.value) === reel.index;
+    for (const one of rows.element.querySelectorAll(".turn"))
+      one.ariaCurrent = Number(one.value) === reel.index;
     if (rows.stop > entries.length - FETCH_WITHIN_ROWS) reel.fetchMore();
   }
   function update() {
@@ -48,7 +50,13 @@ function heading(speaker, split) {
     ]),
   );
   const talk = h("small", speaker.turns ? counted(speaker.turns, "turn") : "silent");
-  return h("div.reel-heading", speakerAvatar(speaker), h("a", { href }, h("bdi", speaker.recording)), talk, more);
+  return h(
+    "div.reel-heading",
+    speakerAvatar(speaker),
+    h("a", { href }, h("bdi", speaker.recording)),
+    talk,
+    more,
+  );
 }
 
 function turnRow(reel, index) {

@@ -5,7 +5,8 @@ import { request } from "../lib/api.js";
 const AHEAD = 2;
 const MOST_KEPT = 20;
 
-const once = (target, name) => new Promise((resolve) => target.addEventListener(name, resolve, { once: true }));
+const once = (target, name) =>
+  new Promise((resolve) => target.addEventListener(name, resolve, { once: true }));
 
 export class Conversion {
   #source = new (window.MediaSource ?? window.ManagedMediaSource)();
@@ -59,7 +60,8 @@ export class Conversion {
   }
 
   async #open(type) {
-    if (!this.#source.constructor.isTypeSupported(type)) throw new Error("This browser plays no H.264 or AAC.");
+    if (!this.#source.constructor.isTypeSupported(type))
+      throw new Error("This browser plays no H.264 or AAC.");
     const url = URL.createObjectURL(this.#source);
     this.#video.src = url;
     await once(this.#source, "sourceopen");
@@ -72,7 +74,9 @@ export class Conversion {
     const controller = new AbortController();
     this.#fetching = { index, controller };
     try {
-      const data = await (await request(`${this.#path}/${index}`, { signal: controller.signal })).arrayBuffer();
+      const data = await (
+        await request(`${this.#path}/${index}`, { signal: controller.signal })
+      ).arrayBuffer();
       this.#buffer.timestampOffset = this.#startOf(index);
       this.#buffer.appendBuffer(data);
       this.#kept.add(index);

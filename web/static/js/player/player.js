@@ -36,7 +36,10 @@ export class Player extends Emitter {
       this.#tick();
       this.emit("state");
     };
-    video.onwaiting = video.onseeking = () => this.element.classList.add("waiting");
+    video.onwaiting = video.onseeking = () => {
+      this.element.classList.add("waiting");
+      this.#tick(); // A video that has ended seeks to its start by itself.
+    };
     video.oncanplay = video.onseeked = () => this.element.classList.remove("waiting");
   }
 

@@ -24,7 +24,10 @@ export function evidence(review) {
     for (const curve of review.curves ?? []) {
       const speaker = review.speakers.get(curve.speaker_number);
       if (!speaker || curve.times_ms.at(-1) < view.start || curve.times_ms[0] > view.end) continue;
-      const line = points(curve, view, width).map(([x, bits]) => [x, height - MARGIN - (bits / most) * (height - 2 * MARGIN)]);
+      const line = points(curve, view, width).map(([x, bits]) => [
+        x,
+        height - MARGIN - (bits / most) * (height - 2 * MARGIN),
+      ]);
       context.beginPath();
       context.moveTo(line[0][0] - 0.5, line[0][1]);
       for (const point of line) context.lineTo(...point);

@@ -23,23 +23,30 @@ function content(review) {
   const { selection, stretch } = review;
   const speaker = review.speakers.get(selection.speaker_number);
   const isSpoken = hasSpeech(review, selection);
-  const isSeen = speaker.seen.some((seen) => overlap(seen, selection));
+  const isSeen = (one) => one.seen.some((seen) => overlap(seen, selection));
   const when = `${instant(selection.start_ms)} – ${instant(selection.end_ms)}`;
   const chips = nearest(review)
     .map((other, index) => ({ other, key: String(index + 1) }))
     .filter(({ other }) => other !== speaker)
+    .sort((a, b) => isSeen(b.other) - isSeen(a.other))
     .slice(0, MOST_CHIPS)
+    .sort((a, b) => a.key - b.key)
     .map(({ other, key }, _, all) => {
       const title = `Give to ${other.speaker}`;
       const properties = { title, ariaLabel: title, onclick: () => give(review, other.person_id) };
-      const name = all.length <= MOST_NAMED_CHIPS && h("bdi", other.speaker);
+      const name =
+        (all.length === 1 || (all.length <= MOST_NAMED_CHIPS && other.name)) && h("bdi", other.speaker);
       return h("button.chip", properties, speakerAvatar(other), name, h("kbd", key));
     });
   return [
     h(
       "header",
       speakerAvatar(speaker),
-      h("div", h("h2", h("bdi", speaker.speaker)), h("small", `${when} · ${length(selection.end_ms - selection.start_ms)}`)),
+      h(
+        "div",
+        h("h2", h("bdi", speaker.speaker)),
+        h("small", `${when} · ${length(selection.end_ms - selection.start_ms)}`),
+      ),
       stretch ? iconButton("close", "Clear the mark", () => review.mark(null)) : verdict(selection),
     ),
     h(
@@ -54,7 +61,7 @@ function content(review) {
         disabled: Boolean(selection.corrected),
       }),
       isSpoken && button("close", "Not speech", () => give(review, "nobody")),
-      isSeen && button("person", "Wrong face…", () => giveFace(review)),
+      isSeen(speaker) && button("person", "Wrong face…", () => giveFace(review)),
     ),
   ];
 }
@@ -62,5 +69,9 @@ function content(review) {
 function verdict(turn) {
   if (turn.corrected) return h("div.verdict", h("span.badge.done", "Checked"), h("small", "by a user"));
   const sureness = turn.basis === "unattributed" ? "Doubtful" : `${percent(turn.confidence)} sure`;
-  return h("div.verdict", h(turn.doubtful ? "span.badge.doubtful" : "span.badge", sureness), h("small", BASES[turn.basis]));
+  return h(
+    "div.verdict",
+    h(turn.doubtful ? "span.badge.doubtful" : "span.badge", sureness),
+    h("small", BASES[turn.basis]),
+  );
 }

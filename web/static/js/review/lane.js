@@ -48,15 +48,25 @@ export function lane(review, speaker, allTalkMs) {
       if (start_ms < end_ms) review.mark({ speaker_number: speaker.number, start_ms, end_ms });
     },
   });
-  const element = h("div.track.lane", { role: "group", ariaLabel: speaker.speaker }, heading(review, speaker, allTalkMs));
+  const element = h(
+    "div.track.lane",
+    { role: "group", ariaLabel: speaker.speaker },
+    heading(review, speaker, allTalkMs),
+  );
   element.append(strip.element);
   return { element, strip, number: speaker.number };
 }
 
 function heading(review, speaker, allTalkMs) {
-  const talk = speaker.turns ? `${length(speaker.talk_ms)} · ${percent(speaker.talk_ms / allTalkMs)}` : "silent";
+  const talk = speaker.turns
+    ? `${length(speaker.talk_ms)} · ${percent(speaker.talk_ms / allTalkMs)}`
+    : "silent";
   if (speaker.person_id === null) {
-    return h("div.track-head", speakerAvatar(speaker), h("div", h("span.name", speaker.speaker), h("small", talk)));
+    return h(
+      "div.track-head",
+      speakerAvatar(speaker),
+      h("div", h("span.name", speaker.speaker), h("small", talk)),
+    );
   }
   const name = nameField(speaker.speaker, speaker.name, (typed) => rename(review, speaker, typed));
   const more = iconButton("more", `Actions for ${speaker.speaker}`, () =>

@@ -88,7 +88,9 @@ export class Review extends Emitter {
     this.speakers = new Map(speakers.map((one) => [one.number, { ...one, spoken: [], seen: [] }]));
     for (const turn of turns) this.speakers.get(turn.speaker_number).spoken.push(turn);
     for (const seen of appearances) this.speakers.get(seen.speaker_number).seen.push(seen);
-    this.#picked = turns.find(({ start_ms, end_ms }) => start_ms === this.turn?.start_ms && end_ms === this.turn.end_ms);
+    this.#picked = turns.find(
+      ({ start_ms, end_ms }) => start_ms === this.turn?.start_ms && end_ms === this.turn.end_ms,
+    );
     this.turn = this.#current();
     this.emit("data");
   }

@@ -6,11 +6,14 @@ import { fillBars, Strip, themed } from "./canvas.js";
 import { onDrag } from "./gestures.js";
 import { View } from "./view.js";
 
-const STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 86_400];
+const STEPS_S = [
+  0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 86_400,
+];
 const LABEL_PIXELS = 72;
 
 function ticks(view, width) {
-  const step = 1000 * (STEPS_S.find((seconds) => (seconds * 1000 * width) / view.length >= LABEL_PIXELS) ?? 86_400);
+  const step =
+    1000 * (STEPS_S.find((seconds) => (seconds * 1000 * width) / view.length >= LABEL_PIXELS) ?? 86_400);
   const found = [];
   for (let time = Math.ceil(view.start / step) * step; time < view.end; time += step) {
     found.push({ x: Math.round(view.shareOf(time) * width), label: clock(time, { tenths: step < 1000 }) });

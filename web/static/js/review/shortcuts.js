@@ -16,10 +16,22 @@ export function bindShortcuts(review) {
     [
       [["Space"], "Play or pause", { " ": () => player.toggle() }],
       [["N", "P"], "Next or previous turn", { n: next, p: previous }],
-      [["D"], "Next doubtful turn; with Shift, the previous", { d: () => stepToDoubt(review, 1), D: () => stepToDoubt(review, -1) }],
-      [["←", "→"], "A second back or on; with Shift, ten", { ArrowLeft: skip(-1000), ArrowRight: skip(1000) }],
+      [
+        ["D"],
+        "Next doubtful turn; with Shift, the previous",
+        { d: () => stepToDoubt(review, 1), D: () => stepToDoubt(review, -1) },
+      ],
+      [
+        ["←", "→"],
+        "A second back or on; with Shift, ten",
+        { ArrowLeft: skip(-1000), ArrowRight: skip(1000) },
+      ],
       [[",", "."], "A frame back or on", { ",": skip(-FRAME_MS), ".": skip(FRAME_MS) }],
-      [["+", "−", "0"], "Zoom in, out, or to the whole", { "+": zoom(2), "=": zoom(2), "-": zoom(1 / 2), 0: zoom(0) }],
+      [
+        ["+", "−", "0"],
+        "Zoom in, out, or to the whole",
+        { "+": zoom(2), "=": zoom(2), "-": zoom(1 / 2), 0: zoom(0) },
+      ],
       [["1–9"], "Give the turn to that lane's speaker", digits],
       [["G"], "Give the turn to anyone", { g: () => giveToAnyone(review) }],
       [["C"], "Confirm the turn", { c: () => confirm(review) }],

@@ -21,26 +21,48 @@ export function timeline(review) {
     iconButton("fit", "Show all", () => view.zoom(0, player.time)),
   );
   const list = h("div.lanes");
-  const playhead = h("div.playhead");
   const top = h("div.track.ruler", zoom, h("div", map.element, clock.element));
-  const tracks = h("div.tracks", h("div", top, list, curves.element, h("div.playhead-range", playhead)));
+  const parts = [top, h("div", list), curves.element];
+  // The lanes scroll between the other two, so each has its own piece of the playhead.
+  const playheads = parts.map(
+    (part) => part.appendChild(h("div.playhead-range", h("div.playhead"))).firstChild,
+  );
+  const tracks = h("div.tracks", parts);
   onWheel(tracks, clock.element, view);
 
   let lanes = [];
   function buildLanes() {
     const speakers = [...review.speakers.values()];
     const allTalkMs = speakers.reduce((sum, speaker) => sum + speaker.talk_ms, 0);
+    // The next name may be half typed by the time that the last one has been saved.
+    const typing = list.querySelector("input");
+    const edited = lanes.find(({ element }) => element.contains(typing));
+    if (typing) typing.onblur = null;
     for (const { strip } of lanes) strip.release();
     lanes = speakers.map((speaker) => lane(review, speaker, allTalkMs));
-    fill(list, lanes.map(({ element }) => element));
+    fill(
+      list,
+      lanes.map(({ element }) => element),
+    );
+    lanes
+      .find(({ number }) => number === edited?.number)
+      ?.element.querySelector("button.name")
+      .click();
+    const resumed = list.querySelector("input");
+    if (resumed) {
+      resumed.value = typing.value;
+      resumed.setSelectionRange(typing.selectionStart, typing.selectionEnd);
+    }
     map.strip.redraw();
   }
   function redraw() {
     for (const { strip } of [...lanes, curves, { strip: clock }]) strip.redraw();
   }
   function placePlayhead() {
-    playhead.hidden = !view.shows(player.time);
-    playhead.style.transform = `translateX(${view.shareOf(player.time) * 100}%)`;
+    for (const playhead of playheads) {
+      playhead.hidden = !view.shows(player.time);
+      playhead.style.transform = `translateX(${view.shareOf(player.time) * 100}%)`;
+    }
   }
   function revealLane() {
     const row = lanes.find(({ number }) => number === review.selection?.speaker_number)?.element;
@@ -61,7 +83,7 @@ export function timeline(review) {
   });
   player.on("time", () => {
     // The view follows a playhead that runs off it, but not one that the user has panned away from.
-    if (player.isPlaying && !playhead.hidden) view.reveal(player.time);
+    if (player.isPlaying && !playheads[0].hidden) view.reveal(player.time);
     placePlayhead();
   });
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
@@ -80,7 +102,11 @@ function toolbar(review) {
   }
   review.on("data", update);
   update();
-  const steps = { previous: () => review.step(-1), next: () => review.step(1), duration: review.view.duration };
+  const steps = {
+    previous: () => review.step(-1),
+    next: () => review.step(1),
+    duration: review.view.duration,
+  };
   const legend = Object.entries(LEGEND).map(([mark, meaning]) => h("li", h(`i.${mark}`), meaning));
   return h("div.toolbar", transport(review.player, steps), doubt, h("ul.legend", legend));
 }

@@ -10,14 +10,18 @@ import { turnMarks } from "../parts/turn-marks.js";
 export function turnList(review) {
   let listed = "turns";
   const scroller = h("div.turn-list");
-  const rows = new Rows({ row: (index) => row(review, review[listed][index]), key: (index) => review[listed][index], moved }, scroller);
+  const rows = new Rows(
+    { row: (index) => row(review, review[listed][index]), key: (index) => review[listed][index], moved },
+    scroller,
+  );
   const choice = tabs({ turns: "Turns", doubtful: "Doubtful" }, listed, (value) => {
     listed = value;
     update();
   });
 
   function moved() {
-    for (const one of rows.element.querySelectorAll("button")) one.ariaCurrent = Number(one.value) === review.turn?.index;
+    for (const one of rows.element.querySelectorAll("button"))
+      one.ariaCurrent = Number(one.value) === review.turn?.index;
   }
   function follow() {
     const index = review[listed].indexOf(review.turn);
@@ -53,5 +57,9 @@ function row(review, turn) {
 
 function nothing({ turns, recording }) {
   if (turns.length) return emptyState("check", "Nothing is doubtful");
-  return emptyState("muted", "No turns", recording.note && sentence(recording.note.replace(/^no turns: /, "")));
+  return emptyState(
+    "muted",
+    "No turns",
+    recording.note && sentence(recording.note.replace(/^no turns: /, "")),
+  );
 }
