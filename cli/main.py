@@ -1,5 +1,7 @@
 """The entry point: gathers the commands and turns domain errors into one line."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -29,6 +31,9 @@ def main() -> None:
     Start with: lipline run VIDEO_OR_FOLDER
     """
     use_one_thread()
+    # Importing makes many objects and no garbage; collecting it would add a third to a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name must print under any locale, and what is piped must not depend on it.
         if not sys.stdout.isatty():

@@ -1,11 +1,12 @@
 """Giving each stretch of speech to a speaker: by sight where possible, else by voice."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from lipline.core.aggregation.sightings import Showing
-from lipline.core.aggregation.stretches import Speech
+from lipline.core.aggregation.stretches import Speech, Stretch
 from lipline.core.aggregation.voices import Voices
 from lipline.core.aggregation.weighing import Judge, log_odds
 from lipline.core.arrays import Floats, Ints
@@ -41,6 +42,10 @@ def attribute(
     open_rows = np.flatnonzero(by_sight == NOBODY)
     owners, least = by_sight.copy(), _STRANGER + strictness
     starts = np.array([stretch.start for stretch in speech.stretches])
+    against = defaultdict[int, dict[int, float]](dict)
+    for row in open_rows.tolist():
+        for person, showing in shown[row].items():
+            against[person][row] = _against(showing, speech.stretches[row])
 
     def odds_for(owner: int, rows: Ints) -> Floats:
         members = np.flatnonzero(owners == owner)
@@ -50,9 +55,9 @@ def attribute(
         # People mostly speak near where they spoke before, and far off there are more to confuse.
         low, high = np.searchsorted(starts[members], [starts[rows] - _FAR_FRAMES, starts[rows] + _FAR_FRAMES])
         odds -= _FAR_COST * (low == high)
-        if owner < people:
-            odds += [_against(shown[row].get(owner), speech, row) for row in rows.tolist()]
-        return odds
+        costs = np.zeros(len(owners))
+        costs[list(against[owner])] = list(against[owner].values())
+        return odds + costs[rows]
 
     def choose() -> None:
         best, chosen = np.full(len(open_rows), least), np.full(len(open_rows), NOBODY)
@@ -65,8 +70,11 @@ def attribute(
 
     choose()
     unseen = people
-    for seed in open_rows[np.argsort(-voices.frames[open_rows], kind="stable")]:
-        if voices.frames[seed] < _MIN_SEED_FRAMES or unseen == people + MAX_UNSEEN:
+    lengths = np.array([stretch.stop - stretch.start for stretch in speech.stretches], float)
+    # Overlapped speech shows little of a voice, but enough of it shows that there is one.
+    worth = np.maximum(voices.frames, lengths / 3)
+    for seed in open_rows[np.argsort(-worth[open_rows], kind="stable")]:
+        if worth[seed] < _MIN_SEED_FRAMES or unseen == people + MAX_UNSEEN:
             break
         if owners[seed] != NOBODY:
             continue
@@ -81,7 +89,6 @@ def attribute(
             owners[rows[joining]], confidence[rows[joining]] = unseen, 1.0
         unseen += 1
     choose()
-    lengths = np.array([stretch.stop - stretch.start for stretch in speech.stretches], float)
     spoken = np.bincount(owners + 1, lengths)[owners + 1]
     owners[(owners >= people) & (spoken < min(_MIN_UNSEEN_FRAMES, lengths.sum() / 2))] = NOBODY
     choose()
@@ -110,11 +117,8 @@ def _see_owners(speech: Speech, shown: list[dict[int, Showing]]) -> tuple[Ints, 
     return owners, confidence
 
 
-def _against(showing: Showing | None, speech: Speech, row: int) -> float:
+def _against(showing: Showing, stretch: Stretch) -> float:
     """The log odds that a person loses by being seen, and not seen to speak."""
-    if showing is None:
-        return 0.0
-    stretch = speech.stretches[row]
     share = min(showing.frames / min(stretch.stop - stretch.start, 25), 1)
     # The chance has heard the voice already, so the voice must not outweigh it a second time.
     return share * min(4 * float(log_odds(np.array(showing.chance))), 0)

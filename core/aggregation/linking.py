@@ -13,7 +13,8 @@ _ALIKE, _PATTERN = 6.6, 2.5
 _COSTS = np.repeat(np.array([1.6, 5, 2, 4.5, 5, 5.5, 4.3, 2.6, 2.2], np.float32), 5) / 5
 # SFace gives different people up to about 0.37.
 _TEMPLATE_EVEN, _TEMPLATE_SLOPE = 0.38, 14
-_SURE, _LIKELY = 3.0, 0.6
+_SURE, _LIKELY = 3.0, 2.0
+"""Pairs below the second are left until their voices can be heard too."""
 _TEMPLATE_SIZE = 128
 
 

@@ -13,7 +13,8 @@ _SAMPLE = 40
 """How many of a speaker's stretches stand for their voice."""
 _SURE_FRAMES = 75
 _GLIMPSE_FRAMES, _GLIMPSE_BONUS = 100, 1.5
-_LIKELY = 0.6
+_REGULAR_FRAMES = 250
+_UNSEEN_COST = 1.6
 
 
 def unite(case: Case, attribution: Attribution, voices: Voices, judge: Judge, wanted: int | None) -> Ints:
@@ -24,16 +25,18 @@ def unite(case: Case, attribution: Attribution, voices: Voices, judge: Judge, wa
     seen = np.s_[: case.people, : case.people]
     shown = np.bincount(people, [len(track.boxes) for track in tracks], case.people)
     # An unseen voice has to be very like another, since it was not like enough stretch by stretch.
-    odds = by_voice - 1.0
+    odds = by_voice - _UNSEEN_COST
     odds[seen] = Looks.of(tracks, people).affinities(case.people)
     odds[seen] += by_voice[seen].clip(-3, 2.5)
+    # Among a few people, two views are likelier to be of one than among many.
+    odds[seen] += 1.6 - 0.6 * np.log(max((shown >= _REGULAR_FRAMES).sum(), 4))
     # A face that shows for a moment is more often an odd view of someone known than someone new.
     odds[seen] += _GLIMPSE_BONUS * (1 - np.minimum.outer(shown, shown) / _GLIMPSE_FRAMES).clip(0)
     odds[seen][seen_together(tracks, people)] = -np.inf
     np.fill_diagonal(odds, -np.inf)
     weights = heard + np.pad(shown, (0, count - case.people)) + 1
     if wanted is None:
-        return merge_likeliest(odds, weights, _LIKELY)
+        return merge_likeliest(odds, weights, 0.0)
     talking = np.unique(attribution.owners[attribution.owners != NOBODY])
     merged = merge_likeliest(odds[np.ix_(talking, talking)], weights[talking], -np.inf, down_to=wanted)
     speakers = np.arange(count) + count

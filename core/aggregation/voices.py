@@ -43,8 +43,7 @@ class Voices:
 
         The group holds the given share of each of its members. A member is compared with the others.
         """
-        share_of = dict(zip(members.tolist(), shares.tolist(), strict=True))
-        own = np.array([share_of.get(row, 0.0) for row in rows.tolist()])
+        own = np.bincount(members, shares, len(self.frames))[rows]
         inside = np.flatnonzero(own)
         # One version of the group for outsiders, then one without each of the rows that are in it.
         version = np.zeros(len(rows), int)
@@ -73,7 +72,7 @@ class Voices:
         unusual = ((self._means[rows] - self._centre) ** 2).sum(axis=1)
 
         alike, unlike = np.zeros((2, len(self.frames)))
-        for member, share in share_of.items():
+        for member, share in zip(members.tolist(), shares.tolist(), strict=True):
             for other, likeness in self._kin[member].items():
                 (alike if likeness > 0 else unlike)[other] += share * abs(likeness)
         return np.column_stack(

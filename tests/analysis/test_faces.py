@@ -90,7 +90,7 @@ def test_moving_faces_are_each_one_track_that_keeps_up(still, detector):
         height = frames[0][track][3] - frames[0][track][1]
         # The detector's boxes wander slowly; what would fake mouth movement is slip from frame to frame.
         assert np.abs(lag - lag.mean(axis=0)).max() < 0.1 * height
-        assert np.abs(np.diff(lag, axis=0)).mean() < 0.002 * height
+        assert np.abs(np.diff(lag, axis=0)).mean() < np.abs(np.diff(path, axis=0)).mean() / 3
 
 
 def test_tracks_end_on_the_frame_of_a_cut_even_in_half_second_shots(still, detector):
