@@ -55,6 +55,13 @@ def point(page, name, seconds):
     return box["x"] + box["width"] * seconds / 20, box["y"] + box["height"] / 2
 
 
+def drag(page, name, from_s, to_s):
+    page.mouse.move(*point(page, name, from_s))
+    page.mouse.down()
+    page.mouse.move(*point(page, name, to_s), steps=3)
+    page.mouse.up()
+
+
 def rename(page, label, name):
     lane(page, label).get_by_role("button", name=label, exact=True).click()
     page.keyboard.type(name)
@@ -138,10 +145,7 @@ def test_keys_move_between_turns_and_correct_them(archive, visit, lipline):
     expect(page.get_by_role("dialog")).to_contain_text("the name Narrator")
     page.keyboard.press("Escape")
 
-    page.mouse.move(*point(page, "speaker_2", 6))
-    page.mouse.down()
-    page.mouse.move(*point(page, "speaker_2", 8.5), steps=3)
-    page.mouse.up()
+    drag(page, "speaker_2", 6, 8.5)
     page.keyboard.press("g")
     page.keyboard.type("Caller")
     page.keyboard.press("Enter")
@@ -150,6 +154,28 @@ def test_keys_move_between_turns_and_correct_them(archive, visit, lipline):
 
     page.keyboard.press("Space")
     wait_for_video(page, "!video.paused && video.currentTime > 9.2")
+
+
+def test_buttons_strike_out_add_and_give_a_face_away(archive, visit):
+    publish(archive, "talk.mp4", talk(), duration_s=20)
+    page = visit("/recordings/1?t=14")
+    page.get_by_role("button", name="Not speech").click()
+    expect(page.get_by_role("status")).to_contain_text("Struck out")
+    drag(page, "speaker_1", 13.5, 15)
+    page.get_by_role("button", name="Add a turn").click()
+    expect(page.get_by_role("status")).to_contain_text("Added")
+    page.mouse.click(*point(page, "speaker_2", 5))
+    page.get_by_role("button", name="Wrong face").click()
+    page.keyboard.type("Guest\n")
+    expect(lane(page, "Guest")).to_be_visible()
+    assert exported(page)[1:] == [("Guest", 4), ("speaker_1", 9), ("speaker_1", 13.5), ("Guest", 16)]
+
+    page.goto("/people/1")
+    page.get_by_role("button", name="Merge with").click()
+    page.get_by_role("dialog").get_by_role("button", name="Guest").click()
+    expect(page.locator("h1")).to_have_text("Guest")
+    page.get_by_role("status").get_by_role("button", name="Undo").click()
+    expect(page.locator("h1")).to_have_text("speaker_1")
 
 
 def test_a_name_being_typed_outlasts_the_saving_of_the_one_before(archive, visit):

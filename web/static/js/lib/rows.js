@@ -1,9 +1,10 @@
 // A list of any length that keeps only the rows in sight. Its CSS gives `--row`, their height in pixels.
 
 import { h } from "./dom.js";
-import { eachFrame } from "./events.js";
+import { afterPause, eachFrame } from "./events.js";
 
 const SPARE_ROWS = 6;
+const SETTLE_MS = 80;
 
 export class Rows {
   #shown = new Map();
@@ -19,7 +20,12 @@ export class Rows {
     this.#scroller = scroller;
     this.element = h("div.rows", { role: "list" });
     const update = eachFrame(() => this.update());
-    (scroller ?? window).addEventListener("scroll", update, { passive: true });
+    const settle = afterPause(SETTLE_MS, () => this.element.classList.remove("scrolling"));
+    (scroller ?? window).addEventListener("scroll", () => {
+      this.element.classList.add("scrolling");
+      settle();
+      update();
+    });
     addEventListener("resize", update);
     new ResizeObserver(update).observe(scroller ?? this.element);
   }

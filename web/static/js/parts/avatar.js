@@ -7,7 +7,8 @@ function avatar(personId, recordingId, isSeen, colour) {
   const sign = icon(personId === null ? "unknown" : isSeen ? "person" : "voice");
   const src = `/api/people/${personId}/thumbnail${queryString({ recording_id: recordingId })}`;
   const onerror = (event) => event.target.remove();
-  const picture = personId !== null && isSeen && h("img", { loading: "lazy", alt: "", onerror, src });
+  const onload = (event) => event.target.classList.add("loaded");
+  const picture = personId !== null && isSeen && h("img", { loading: "lazy", alt: "", onerror, onload, src });
   return h("span.avatar", { "--colour": colour }, sign, picture);
 }
 
