@@ -4,6 +4,7 @@ Starts its own PostgreSQL (with fsync) and Redis on loopback. Wall-clock figures
 """
 
 import argparse
+import json
 import os
 import resource
 import shutil
@@ -24,6 +25,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from lipline.db import jobs
 from lipline.db.jobs import Claimer, Owner, Scope
+from lipline.workers.broker import Broker
 from support import EXAMPLE, ledger
 from support.media import loop_example
 from support.servers import Redis, running_postgres, wait_until
@@ -96,7 +98,7 @@ def speedup(options: argparse.Namespace) -> None:
             "ffmpeg",
             "-nostdin",
             "-v",
-            "error",
+            "fatal",
             "-threads",
             "1",
             "-i",
@@ -110,23 +112,27 @@ def speedup(options: argparse.Namespace) -> None:
 
     def work(processes: int) -> float:
         with fresh_site(on_servers=True) as site:
-            site.start("worker", "--jobs", processes)
+            worker = site.start("worker", "--jobs", processes)
             site.cli("submit", loop_example(site.folder / "warm.mp4", 20), "--chunk", "3", "--wait")
             # Two copies of the video, as for ffmpeg; a byte at the end makes the second another recording.
             copy = Path(shutil.copy(options.video, site.folder / f"copy{options.video.suffix}"))
             with copy.open("ab") as file:
                 file.write(b"\0")
+            warm_lines = len(worker.log.read_text().splitlines())
             site.submit(options.video)
             site.submit(copy)
-            site.cli("retry", "--all")  # Nothing has failed: this only sends the tickets.
-            return timed(
-                lambda: wait_until(lambda: not site.rows("SELECT 1 FROM jobs LIMIT 1"), 3600, every=0.2)
-            )[0]
+            with closing(Broker(site.environment["LIPLINE_BROKER"])) as broker:
+                broker.top_up(site.database, ())
+            idle = partial(site.rows, "SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM jobs)")
+            seconds = timed(partial(wait_until, idle, 3600, every=0.2))[0]
+            events = map(json.loads, worker.log.read_text().splitlines()[warm_lines:])
+            busy = sum(event.get("seconds", 0) for event in events) / (processes * seconds)
+            print(f"  with {processes}: {seconds:.0f} s, {busy:.0%} of it inside jobs")
+            return seconds
 
     ffmpeg = 2 * timed(partial(decode, 1))[0] / timed(partial(decode, 2))[0]
     one, two = work(1), work(2)
-    print(f"speed-up of two: ffmpeg {ffmpeg:.2f}, lipline {one / two:.2f} ({one:.0f} s, {two:.0f} s)")
-    print(f"  ratio {one / two / ffmpeg:.2f}")
+    print(f"speed-up of two: ffmpeg {ffmpeg:.2f}, lipline {one / two:.2f}, ratio {one / two / ffmpeg:.2f}")
 
 
 def throughput(options: argparse.Namespace) -> None:
@@ -166,14 +172,20 @@ def claims(options: argparse.Namespace) -> None:
     with fresh_site(on_servers=True) as site:
         for backlog in options.backlogs:
             fill(site, backlog)
-            times = []
+            claiming, striking = [], []
             for _ in range(1000):
                 began = time.perf_counter()
                 claim = site.database.insisting(claimer.claim)
-                times.append(1000 * (time.perf_counter() - began))
+                claimed = time.perf_counter()
                 site.database.insisting(jobs.finish, claim)
-            status = timed(partial(site.cli, "status"))[0]
-            print(f"backlog {backlog:>9,}: claim {statistics.median(times):.2f} ms; status {status:.2f} s")
+                claiming.append(1000 * (claimed - began))
+                striking.append(1000 * (time.perf_counter() - claimed))
+            status_s = timed(partial(site.cli, "status"))[0]
+            claim_ms, floor_ms = map(statistics.median, (claiming, striking))
+            print(
+                f"backlog {backlog:>9,}: claim {claim_ms:.2f} ms,"
+                f" {claim_ms / floor_ms:.2f} times a delete by key; status {status_s:.2f} s"
+            )
 
 
 def submission(options: argparse.Namespace) -> None:

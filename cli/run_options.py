@@ -1,6 +1,7 @@
 """The arguments and options that `run` and `submit` share."""
 
 import functools
+import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -13,10 +14,8 @@ from lipline.cli.paper_options import paper_options
 if TYPE_CHECKING:
     from lipline.workers.submission import Given
 
-_SECONDS = click.FloatRange(0.01, 86_400)
-
 jobs_option = click.option(
-    "--jobs", "-j", type=click.IntRange(1, 512), help="Processes to use.  [default: one a core]"
+    "--jobs", "-j", type=click.IntRange(1, 512), metavar="N", help="Processes to use.  [default: one a core]"
 )
 
 _OPTIONS = (
@@ -41,9 +40,9 @@ _OPTIONS = (
     ),
     click.option("--speakers", type=int, help="How many people speak, if you know."),
     click.option("--audio-track", type=int, help="The sound track to use, counted from 1."),
-    click.option("--window", type=_SECONDS, metavar="SECONDS", help="The length of a window.  [default: 2]"),
-    click.option("--hop", type=_SECONDS, metavar="SECONDS", help="The step between windows.  [default: 1]"),
-    click.option("--chunk", type=_SECONDS, metavar="SECONDS", help="The length of one job.  [default: 120]"),
+    click.option("--window", type=float, metavar="SECONDS", help="The length of a window.  [default: 2]"),
+    click.option("--hop", type=float, metavar="SECONDS", help="The step between windows.  [default: 1]"),
+    click.option("--chunk", type=float, metavar="SECONDS", help="The length of one job.  [default: 120]"),
     click.option(
         "--templates/--no-templates",
         default=True,
@@ -70,7 +69,7 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
         }
         for name in ("window", "hop", "chunk"):
             if (seconds := values.pop(name)) is not None:
-                if seconds != seconds:  # NaN lies in every range.
+                if not math.isfinite(seconds * 1000):
                     raise click.BadParameter("must be a number", param_hint=f"--{name}")
                 chosen[f"{name}_ms"] = round(seconds * 1000)
         command(given=_given(paths, manifest, tags), settings=Settings(**chosen), **values)

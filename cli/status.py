@@ -63,7 +63,7 @@ def print_json(statuses: Iterable[FileStatus]) -> None:
 
 
 def file_line(status: FileStatus) -> str:
-    has_begun = status.state != State.DONE and status.progress > 0
+    has_begun = 0 < status.progress < 1
     state = status.state + (f" {status.progress:.0%}" if has_begun else "")
     length = short_clock(status.duration_ms, tenths=False) if status.duration_ms else ""
     remark = f"{status.error} [{status.error_code}]" if status.error else status.note

@@ -47,6 +47,9 @@ class Broker:
         self._url = url or os.environ.get("LIPLINE_BROKER", "")
         if not self._url.startswith(("redis://", "rediss://", "redis+socket://")):
             raise InvalidInputError("set LIPLINE_BROKER to a Redis URL, such as redis://localhost:6379/0")
+        # Past a bare / ? or #, the rest of a password would be taken for the host, looked up, and printed.
+        if re.match(r"rediss?://[^/?#]*[/?#].*@", self._url):
+            raise InvalidInputError("LIPLINE_BROKER is not a URL: percent-encode its password")
         self.app = Celery("lipline", set_as_current=False, fixups=[])
         self.app.amqp.Connection = _EagerConnection
         self.app.conf.update(
@@ -75,8 +78,10 @@ class Broker:
         self._connection: Any = None
         try:
             self.app.connection_for_write()
-        except ValueError:
-            raise InvalidInputError("LIPLINE_BROKER is not a URL: percent-encode its password") from None
+        except (TypeError, ValueError):
+            raise InvalidInputError(
+                "LIPLINE_BROKER is not a URL such as redis://:PASSWORD@HOST:6379/0"
+            ) from None
 
     def __str__(self) -> str:
         return re.sub(r"//.*@", "//***@", self._url).partition("?")[0]

@@ -84,7 +84,7 @@ def serve(
         rounds.keeper.leave()
         shift.close()
     log.info("worker stopped")
-    return int(worker.exitcode or 0)
+    return 0 if shift.is_draining.value else int(worker.exitcode or 0)
 
 
 class _Rounds:
@@ -125,19 +125,19 @@ class _Shift:
 
     def __init__(self, database: Database, timing: Timing, toolkits: Sequence[str]) -> None:
         self._url, self._timing, self._toolkits = database.url, timing, toolkits
-        self._is_draining = RawValue("b", False)
+        self.is_draining = RawValue("b", False)
         self._turns = Path(tempfile.gettempdir(), f"lipline-{uuid.uuid4().hex}.lock")
 
     def close(self) -> None:
         self._turns.unlink(missing_ok=True)
 
     def drain(self) -> None:
-        self._is_draining.value = True
+        self.is_draining.value = True
         log.info("draining: the jobs in hand will be finished, and no more taken")
 
     def work(self) -> None:
         until = time.monotonic() + _TICKET_SECONDS
-        while not self._is_draining.value and self._run_next():
+        while not self.is_draining.value and self._run_next():
             if time.monotonic() > until:
                 try:
                     self._broker.top_up(self._runner.database, self._toolkits)
@@ -159,7 +159,7 @@ class _Shift:
                 return claim
             fcntl.flock(turns, fcntl.LOCK_UN)
             fcntl.flock(turns, fcntl.LOCK_EX)
-            return None if self._is_draining.value else self._runner.run_next()
+            return None if self.is_draining.value else self._runner.run_next()
 
     @cached_property
     def _runner(self) -> Runner:

@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
+from lipline.core.errors import LiplineError
 from lipline.core.models import describe_models
 from lipline.db.recipes import ensure_recipe
+from lipline.workers.broker import Broker
 from support.media import loop_example
 from support.servers import free_port
 
@@ -47,6 +51,14 @@ def test_work_for_models_that_no_worker_has_fails_with_that_reason(cluster, calm
     done = cluster.cli("submit", calm.clip, "--wait", status=1, setup="auto", models=nowhere)
     assert "Set-up: full" in done.stderr
     assert "no live worker has the models of the full set-up" in done.stderr
+
+
+@pytest.mark.parametrize("form", [":hun/ter2@{}", ":hun#ter2@{}/0", "me:a@ter2@{}", "{}/0?password=ter2"])
+def test_an_awkward_broker_password_is_never_shown(form):
+    with pytest.raises(LiplineError) as caught:
+        Broker("redis://" + form.format(f"127.0.0.1:{free_port()}")).check()
+    assert "ter2" not in str(caught.value)
+    assert "hun" not in str(caught.value)
 
 
 def test_a_broker_that_is_down_loses_nothing_and_shows_no_password(site, calm):
