@@ -32,6 +32,8 @@ class Company:
         # In each frame the best face's odds, the second best's, and the best face's index.
         self._best, self._second = np.full((2, case.recording.frames), _NOBODY)
         self._leader = np.full(case.recording.frames, -1)
+        # In each frame, how many faces look as if they speak, and how many are judged to.
+        self._talking = np.zeros((case.recording.frames, 2))
         for number, face in enumerate(case.faces):
             matched = matches(case, face)
             self._alone.append(alone(alone_cues(case, face, matched)).clip(_NOBODY, 6).astype(np.float32))
@@ -61,7 +63,13 @@ class Company:
             rival = np.where(self._leader[frames] == number, self._second[frames], self._best[frames])
             channels = speech.channels[frames].sum(axis=1)
             heard = channels.clip(0, 1)
+            talks = self._talks(number, face)
+            # A voice that no other mouth accounts for is likely this one's, however poorly it can be matched.
+            spare = (running_mean(channels, 6)[:, None] - self._talking[frames] + talks).clip(-1, 1.5)
             of_frame = [
+                *spare.T,
+                *(spare.clip(0, 1) * talks[:, :1]).T,
+                running_mean(channels - heard, 6) * talks[:, 0],
                 odds / 2,
                 running_mean(odds, 6) / 2,
                 running_mean(odds, 20) / 2,
@@ -82,6 +90,10 @@ class Company:
         self._second[frames] = np.maximum(self._second[frames], np.minimum(best, odds))
         self._leader[frames[odds > best]] = number
         self._best[frames] = np.maximum(best, odds)
+        self._talking[frames] += self._talks(number, face)
+
+    def _talks(self, number: int, face: Face) -> Floats:
+        return running_mean(chance(np.column_stack([face.track.speaking, self._alone[number]])), 6)
 
     def _compare_voices(self, judge: Judge) -> list[dict[int, float]]:
         """Return for each stretch the log odds that it has the voice of each person near it."""

@@ -13,7 +13,7 @@ from lipline.core.arrays import Floats, Ints
 from lipline.core.fitting.footage import UNKNOWN
 from lipline.core.fitting.trials import Trial
 
-SHARES = {"real": 0.3, "dubbed": 0.03, "staged": 0.67}
+SHARES = {"real": 0.2, "roughened": 0.1, "dubbed": 0.03, "staged": 0.67}
 """The weight of each kind of trial, however much or little there is of it."""
 _HIDDEN, _STEPS, _BATCH = 24, 2000, 1024
 _DECAY = 5e-4

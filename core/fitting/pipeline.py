@@ -18,7 +18,7 @@ from lipline.core.fitting.footage import Footage, labels_path
 from lipline.core.fitting.judging import fit_weighing
 from lipline.core.fitting.staging import MIN_CLIP_FRAMES, castable, stage
 from lipline.core.fitting.training import train_projector
-from lipline.core.fitting.trials import Trial, dubbed_trial, real_trial, staged_trial
+from lipline.core.fitting.trials import Trial, dubbed_trial, real_trial, roughened_trial, staged_trial
 from lipline.core.formats.truth import read_face_labels
 from lipline.core.settings import Settings
 from lipline.core.span import FRAME_MS, FRAME_RATE
@@ -106,6 +106,7 @@ def make_trials(
     real = [video for video in held if not video.is_solo]
     trials = [real_trial(video, fold, projector) for video in real]
     for video in real:
+        trials += [roughened_trial(video, fold, projector, rng) for _ in range(2)]
         others = [other for other in real if other is not video] or cast
         trials += [dubbed_trial(video, others[i], fold, projector) for i in rng.permutation(len(others))[:2]]
     for _ in range(effort.scenes):

@@ -51,7 +51,7 @@ def stage(clips: list[Footage], rng: Generator) -> Staged:
     is_edited, is_rough = rng.random() < 0.45, rng.random() < 0.3
     # Lips that move to no sound are rare in rough footage, and could not be told from speech there.
     mouthing = rng.random() < (0.12 if is_rough else 0.5)
-    overlapping = rng.random() < 0.25
+    overlapping, deepest = rng.random() < 0.3, rng.choice([25, 90])
     seen = count - int(rng.integers(0, count // 2 + 1) if rng.random() < (0.7 if is_edited else 0.15) else 0)
 
     frames = int(rng.integers(3, 20))
@@ -59,8 +59,8 @@ def stage(clips: list[Footage], rng: Generator) -> Staged:
     waiting.sort(key=lambda item: item[0].lines.index(item[1]) + rng.uniform(0, 1.2))
     free_from = dict.fromkeys(map(id, actors), 0)
     for actor, line in waiting:
-        gap = rng.integers(-25, -4) if overlapping and rng.random() < 0.8 else rng.integers(0, 18)
-        start = max(frames + int(gap), free_from[id(actor)])
+        gap = rng.integers(-deepest, -4) if overlapping and rng.random() < 0.8 else rng.integers(0, 18)
+        start = max(frames + int(gap), free_from[id(actor)], 3)
         actor.lines[actor.lines.index(line)] = (line[0], line[1], start)
         free_from[id(actor)] = start + line[1] - line[0]
         frames = max(frames, free_from[id(actor)])
@@ -151,6 +151,7 @@ def _mix(actors: list[_Actor], frames: int, is_rough: bool, rng: Generator) -> F
     tones = [_tone(actor.samples) for actor in actors]
     mixed = np.zeros(frames * SAMPLES_PER_FRAME)
     for actor, tone in zip(actors, tones, strict=True):
+        gain = 10 ** rng.uniform(-0.25, 0.25)
         for low, high, start in actor.lines:
             # People turn their heads and raise their voices between lines.
             change = gaussian_filter1d(rng.normal(0, rng.uniform(0, 1.5), len(tone)), 25)
@@ -158,7 +159,7 @@ def _mix(actors: list[_Actor], frames: int, is_rough: bool, rng: Generator) -> F
                 np.fft.irfft(np.exp(evenness * (np.mean(tones, axis=0) - tone) + change))
             )
             line = fftconvolve(actor.samples[low:high].ravel(), response * np.hanning(len(response)), "same")
-            mixed[start * SAMPLES_PER_FRAME :][: len(line)] += line
+            mixed[start * SAMPLES_PER_FRAME :][: len(line)] += gain * line
     if is_rough:
         echo = rng.normal(size=SAMPLE_RATE // 4) * np.exp(
             -np.arange(SAMPLE_RATE // 4) / rng.uniform(300, 900)

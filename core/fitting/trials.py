@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from numpy.random import Generator
 
 from lipline.core.aggregation.case import Case
 from lipline.core.aggregation.recording import assemble
 from lipline.core.arrays import Flags, Floats, Ints
 from lipline.core.evidence import pack, unpack
-from lipline.core.fitting.augment import reframe
+from lipline.core.fitting.augment import degrade, reframe
 from lipline.core.fitting.footage import SILENT, Footage, LabelledFace
 from lipline.core.fitting.staging import Staged
 from lipline.core.measuring import listen, measure
@@ -18,7 +19,7 @@ from lipline.core.settings import Settings
 from lipline.core.span import FRAME_MS, SAMPLES_PER_FRAME, Span
 from lipline.core.sync.projection import Projector
 
-Source = Literal["real", "dubbed", "staged"]
+Source = Literal["real", "roughened", "dubbed", "staged"]
 _STAGE_SIZE = (1280, 720)
 
 
@@ -37,6 +38,14 @@ class Trial:
 def real_trial(video: Footage, fold: int, projector: Projector) -> Trial:
     faces = [replace(face, patches=reframe(face.patches)) for face in video.faces]
     return Trial("real", video.path.name, fold, *_analyse(faces, video.size, video.samples, projector), None)
+
+
+def roughened_trial(video: Footage, fold: int, projector: Projector, rng: Generator) -> Trial:
+    """The same video with poorer pictures and some noise, since labelled footage is scarce."""
+    faces = [replace(face, patches=degrade(reframe(face.patches, rng), rng)) for face in video.faces]
+    noise = rng.normal(0, video.samples.std() * 10 ** rng.uniform(-2, -0.7), len(video.samples))
+    samples = (video.samples + noise).astype(np.float32)
+    return Trial("roughened", video.path.name, fold, *_analyse(faces, video.size, samples, projector), None)
 
 
 def dubbed_trial(video: Footage, other: Footage, fold: int, projector: Projector) -> Trial:
