@@ -1,6 +1,8 @@
 """Opening a file object with FFmpeg's libraries, so that nothing but that file is read."""
 
+import codecs
 import io
+import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
@@ -11,6 +13,7 @@ from av.container import Flags
 from av.stream import Discard
 
 from lipline.core.errors import UnreadableMediaError
+from lipline.core.media.discovery import is_recording_name
 from lipline.core.media.layout import Detour, detour_to_fragment, next_fragment
 from lipline.core.media.limits import MAX_PIXELS
 
@@ -39,9 +42,9 @@ _OPTIONS = {
 }
 # Before version 19, PyAV must be told not to fail on tags that are not UTF-8; since then it cannot be.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
-_PLAYLIST = re.compile(
-    rb"\W*(EXTM3U|ffconcat|playlist\]|file\s+\S|.*<(MPD|ASX|smil|playlist)\b)", re.I | re.S
-)
+_PLAYLIST = re.compile(rb"\W*(EXTM3U|ffconcat|playlist\]|.*<(MPD|ASX|smil|playlist)\b)", re.I | re.S)
+# A concat script may lack its header. After any comments, its first line then names one recording.
+_CONCAT_ENTRY = re.compile(rb"(?:\s|#.*\n)*file[ \t]+((?:'[^'\n]*'|\\.|[^\s'\\])+)[ \t\r]*$", re.M)
 _MOST_ERRORS_IN_A_ROW = 1000
 
 
@@ -210,6 +213,7 @@ def stated_picture_size(file: BinaryIO, index: int) -> tuple[int, int]:
 def _why_unreadable(head: bytes) -> str:
     if head[4:8] == b"ftyp":
         return "an MP4 or QuickTime file without a usable index (moov); it may be cut off or still copying"
-    if _PLAYLIST.match(head):
+    entry = _CONCAT_ENTRY.match(head.removeprefix(codecs.BOM_UTF8))
+    if _PLAYLIST.match(head) or (entry and is_recording_name(os.fsdecode(entry[1]).strip("'./"))):
         return "a playlist or script, not a recording; give the files that it lists instead"
     return "not a video or sound recording in a known format"

@@ -132,8 +132,16 @@ def test_whatever_the_file_raises_comes_through_at_any_read(path, failure, capfd
         (b"#EXTM3U\n#EXT-X-TARGETDURATION:20\n#EXTINF:20,\nreal.ts\n#EXT-X-ENDLIST\n", "playlist"),
         (b"ffconcat version 1.0\nfile real.ts\n", "playlist"),
         (b'<?xml version="1.0"?><MPD profiles="urn:mpeg:dash:profile:isoff-live:2011"></MPD>', "playlist"),
+        (b"file real.ts\nfile real.ts\n", "playlist"),
+        (b"# Reel one\r\n\r\nfile '../Zo'\\''s tapes/real.ts'\r\nduration 2\r\n", "playlist"),
+        (b"file\tperson\tseconds\nreal.ts\tAda\t2\n", "not a video or sound recording"),
+        (b"file\tperson\nreal.ts\tAda\n", "not a video or sound recording"),
+        (b"File this with real.ts\n", "not a video or sound recording"),
     ],
-    ids=["empty", "text", "noise", "zeros", "image", "hls", "concat", "dash"],
+    ids=[
+        *("empty", "text", "noise", "zeros", "image", "hls", "concat", "dash"),
+        *("bare concat", "quoted concat", "table", "narrow table", "note"),
+    ],
 )
 def test_what_is_no_recording_is_refused_with_the_cause(tmp_path, monkeypatch, content, cause):
     loop_example(tmp_path / "real.ts", 2)
