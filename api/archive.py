@@ -192,12 +192,10 @@ class Archive:
 
     def name(self, who: int | str, name: str | None) -> None:
         """Name a person, given by id, present name or ``RECORDING:SPEAKER``. Equal names are one person."""
-        from lipline.db.archive.history import begin_correcting
+        from lipline.db.archive.history import correct
         from lipline.db.archive.naming import give_name
 
-        with self._database.write() as session:
-            begin_correcting(session)
-            give_name(session, find_who(session, _text(who)), name)
+        correct(self._database, lambda session: give_name(session, find_who(session, _text(who)), name))
 
     def export(
         self, format: str, folder: File, recordings: Key | Iterable[Key] | None = None, *, force: bool = False

@@ -8,29 +8,27 @@ from sqlalchemy.orm import Session
 
 from lipline.cli.problems import Problems
 from lipline.core.archive.names import printable
-from lipline.db.archive.history import Outcome, begin_correcting, history
+from lipline.db.archive.history import Outcome, correct, history
 from lipline.db.archive.sheet import apply_sheet
 from lipline.db.database import open_database
 
 
 def correcting(correction: Callable[[Session], Outcome]) -> None:
     """Make a correction, and say what it did once that is committed."""
-    with open_database().write() as session:
-        begin_correcting(session)
-        outcome = correction(session)
+    outcome = correct(open_database(), correction)
     click.echo(f"{printable(outcome.summary)}.")
 
 
 def name_from_sheet(path: Path) -> None:
     problems = Problems()
 
-    def correct(session: Session) -> Outcome:
+    def give_names(session: Session) -> Outcome:
         outcome, passed_over = apply_sheet(session, path)
         for error in passed_over:
             problems.note(error)
         return outcome
 
-    correcting(correct)
+    correcting(give_names)
     problems.exit()
 
 

@@ -1,7 +1,7 @@
 """The steps that every correction is made of. Each is written down, so that it can be undone."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -25,6 +25,7 @@ from lipline.db.archive.tables import (
     Reassignment,
     SpeakerRow,
 )
+from lipline.db.database import Database
 from lipline.db.lookup import NotFoundError
 from lipline.db.models import Recording
 from lipline.db.sql import Lock, among, take_lock
@@ -80,16 +81,18 @@ class Entry:
     summary: str
 
 
-def begin_correcting(session: Session) -> None:
-    """Hold other corrections and all publishing off, so that what is looked up from here on stays true."""
-    take_lock(session.connection(), Lock.PEOPLE)
+def correct(database: Database, correction: Callable[[Session], Outcome]) -> Outcome:
+    """Commit a correction. Other corrections and all publishing wait, so that what it looks up stays true."""
+    with database.write() as session:
+        take_lock(session.connection(), Lock.PEOPLE)
+        return correction(session)
 
 
 class Change:
     """One correction in the making."""
 
     def __init__(self, session: Session) -> None:
-        begin_correcting(session)
+        take_lock(session.connection(), Lock.PEOPLE)
         self.session = session
         self._steps: list[_Step] = []
         self._stale: dict[Statements, set[int]] = defaultdict(set)

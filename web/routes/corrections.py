@@ -1,6 +1,5 @@
 """Naming, merging, reassigning and undoing: what the commands of those names do."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter
@@ -10,7 +9,6 @@ from sqlalchemy.orm import Session
 from lipline.core.span import Span
 from lipline.db.archive import history, naming, reassigning
 from lipline.db.archive.history import Entry, Outcome
-from lipline.db.database import Database
 from lipline.db.lookup import SpeakerRef, find_speaker
 from lipline.web.parameters import Archive, Id, Limit, Milliseconds, PathId
 from lipline.web.schemas import Schema
@@ -61,7 +59,7 @@ class Undo(Schema):
 @router.post("/recordings/{recording_id}/speakers/{number}/name")
 def name_speaker(database: Archive, recording_id: PathId, number: PathId, given: Name) -> Outcome:
     """Name a speaker, and so their person. One who has another name elsewhere becomes someone else here."""
-    return _correct(
+    return history.correct(
         database,
         lambda session: naming.give_name(session, _speaker(session, recording_id, number), given.name),
     )
@@ -70,7 +68,7 @@ def name_speaker(database: Archive, recording_id: PathId, number: PathId, given:
 @router.post("/recordings/{recording_id}/speakers/{number}/split")
 def split_speaker(database: Archive, recording_id: PathId, number: PathId, given: Split) -> Outcome:
     """Take a speaker away from the person that they were linked or merged with."""
-    return _correct(
+    return history.correct(
         database, lambda session: naming.split(session, [_speaker(session, recording_id, number)], given.name)
     )
 
@@ -79,7 +77,7 @@ def split_speaker(database: Archive, recording_id: PathId, number: PathId, given
 def reassign(database: Archive, recording_id: PathId, given: Reassignment) -> Outcome:
     """Give what is said in a stretch to someone else. Giving it to its own speaker confirms it."""
     give = reassigning.reassign_face if given.face else reassigning.reassign
-    return _correct(
+    return history.correct(
         database, lambda session: give(session, recording_id, given.span, given.to, given.speaker_number)
     )
 
@@ -87,7 +85,7 @@ def reassign(database: Archive, recording_id: PathId, given: Reassignment) -> Ou
 @router.post("/recordings/{recording_id}/turns")
 def add_turn(database: Archive, recording_id: PathId, given: Stretch) -> Outcome:
     """Add speech that was missed."""
-    return _correct(
+    return history.correct(
         database, lambda session: reassigning.add_turn(session, recording_id, given.span, given.to)
     )
 
@@ -95,13 +93,13 @@ def add_turn(database: Archive, recording_id: PathId, given: Stretch) -> Outcome
 @router.post("/people/{person_id}/name")
 def name_person(database: Archive, person_id: PathId, given: Name) -> Outcome:
     """Name a person in every recording."""
-    return _correct(database, lambda session: naming.give_name(session, person_id, given.name))
+    return history.correct(database, lambda session: naming.give_name(session, person_id, given.name))
 
 
 @router.post("/merge")
 def merge_people(database: Archive, given: Merge) -> Outcome:
     """Make several people one."""
-    return _correct(database, lambda session: naming.merge(session, given.people))
+    return history.correct(database, lambda session: naming.merge(session, given.people))
 
 
 @router.get("/history")
@@ -114,14 +112,8 @@ def list_history(database: Archive, limit: Limit = 20) -> list[Entry]:
 @router.post("/undo")
 def undo(database: Archive, given: Undo) -> Outcome:
     """Take back the latest correction."""
-    return _correct(database, lambda session: history.undo(session, given.id))
+    return history.correct(database, lambda session: history.undo(session, given.id))
 
 
 def _speaker(session: Session, recording_id: int, number: int) -> SpeakerRef:
     return find_speaker(session, recording_id, f"speaker_{number}")
-
-
-def _correct(database: Database, correction: Callable[[Session], Outcome]) -> Outcome:
-    with database.write() as session:
-        history.begin_correcting(session)
-        return correction(session)
