@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from lipline.cli.options import together
+
 
 class MouthBox(click.ParamType):  # type: ignore[type-arg]
     """Four whole numbers, however they are separated."""
@@ -26,7 +28,7 @@ def _choice(*names: str) -> click.Choice[str]:
     return click.Choice(names, case_sensitive=False)
 
 
-_OPTIONS = (
+_options: Callable[[Any], Callable[..., None]] = together(
     click.option(
         "--criterion",
         type=_choice("mic", "ecc", "delta-ecc"),
@@ -70,6 +72,4 @@ def paper_options(command: Callable[..., None]) -> Callable[..., None]:
         paper = PaperOptions(**{name: values.pop(name) for name in PaperOptions.__struct_fields__})
         command(*args, paper=paper, **values)
 
-    for option in reversed(_OPTIONS):
-        with_paper = option(with_paper)
-    return with_paper
+    return _options(with_paper)

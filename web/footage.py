@@ -1,7 +1,6 @@
 """Opening the file behind a recording, and no other."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import BinaryIO
@@ -22,10 +21,8 @@ class Footage:
     size: int
     info: MediaInfo
 
-    @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
-        with open_location(self.location) as file:
-            yield file
+    def open(self) -> AbstractContextManager[BinaryIO]:
+        return open_location(self.location)
 
 
 def find_footage(database: Database, recording_id: int) -> Footage:

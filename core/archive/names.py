@@ -59,5 +59,10 @@ def printable(text: str) -> str:
     return re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
 
 
+def shortened(text: str, length: int) -> str:
+    """Return text that is fit to draw, in at most ``length`` characters."""
+    return printable(text if len(text) <= length else text[: length - 1] + "…")
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from lipline.core.archive.frames import FaceFrames
+from lipline.core.archive.names import shortened
 from lipline.core.archive.records import TurnRecord
 from lipline.core.arrays import Floats, Pixels
 from lipline.core.drawing.encoding import is_high_definition
@@ -94,7 +95,7 @@ class Overlay:
 @lru_cache(maxsize=256)
 def _label(text: str, height: int) -> Pixels:
     """Return how much ink each pixel of a label has. Its sides are even."""
-    text = text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
+    text = shortened(text, _LONGEST_NAME)
     font = ImageFont.truetype(font_for(text), height)
     image = Image.new("L", (round((font.getlength(text) + height) / 2) * 2, round(height * 0.75) * 2))
     ImageDraw.Draw(image).text((image.width / 2, image.height / 2), text, 255, font, anchor="mm")

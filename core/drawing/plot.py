@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
-from lipline.core.archive.names import printable
+from lipline.core.archive.names import shortened
 from lipline.core.archive.records import SpeakerRecord, Timed, TimelineRecord
 from lipline.core.drawing.curves import Curve
 from lipline.core.drawing.fonts import font_for
@@ -63,7 +63,7 @@ def draw_plot(
                 axes.axvspan(span.start_ms / 1000, span.end_ms / 1000, color="#d9363e", alpha=0.12, lw=0)
             if mark_ms is not None:
                 axes.axvline(mark_ms / 1000, color=_INK, linewidth=1)
-        title = _shortened(timeline.recording.name, _LONGEST_TITLE)
+        title = shortened(timeline.recording.name, _LONGEST_TITLE)
         lanes.set_title(title, loc="left", fontproperties=_font(title, 12))
         remark = f"{left_out} more, who speak less, are left out" if left_out else timeline.recording.note
         lanes.set_title(remark or "", loc="right", color=_FAINT, fontsize=9)
@@ -101,7 +101,7 @@ def _draw_lanes(axes: Axes, timeline: TimelineRecord, speakers: Sequence[Speaker
             bars([turn for turn in turns if is_doubtful(turn)]), (row + 0.3, 0.1), facecolor=DOUBT_COLOUR
         )
     axes.set_ylim(max(len(speakers), 1) - 0.5, -0.5)
-    axes.set_yticks(range(len(speakers)), [_shortened(one.speaker, _LONGEST_LABEL) for one in speakers])
+    axes.set_yticks(range(len(speakers)), [shortened(one.speaker, _LONGEST_LABEL) for one in speakers])
     for label in axes.get_yticklabels():
         label.set(color=_INK, fontproperties=_font(label.get_text(), 10))
 
@@ -156,10 +156,6 @@ def _legend(timeline: TimelineRecord) -> list[Patch | Line2D]:
         Line2D([], [], color=DOUBT_COLOUR, linewidth=3, label="doubtful"),
         *(damaged if timeline.recording.skipped else []),
     ]
-
-
-def _shortened(text: str, length: int) -> str:
-    return printable(text if len(text) <= length else text[: length - 1] + "…")
 
 
 def _font(text: str, size: int) -> FontProperties:
