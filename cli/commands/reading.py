@@ -69,7 +69,7 @@ def windows(recording: str, from_ms: int | None, to_ms: int | None, **options: A
     with open_database().read() as session:
         found = read_timeline(session, find_recording(session, recording))
         scores = read_windows(session, found, part_of(from_ms, to_ms, found.recording.duration_ms))
-    empty = "No windows: a window is scored only where it has both a face and speech."
+    empty = "No windows: a window is scored only where it shows a face."
     Listing(**options).write(map(window_row, scores), WINDOW_COLUMNS, WINDOW_TABLE, empty=empty)
 
 
