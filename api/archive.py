@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, TypedDict, Unpack
 
+import click
 import msgspec
 
 from lipline.api.results import AnalysisError, Rows, Timeline
@@ -264,14 +265,10 @@ def analyse(
 
 def _templates_allowed() -> bool:
     """A site that forbids templates does so for scripts too."""
-    return os.environ.get("LIPLINE_TEMPLATES", "").strip().lower() not in (
-        "0",
-        "false",
-        "f",
-        "no",
-        "n",
-        "off",
-    )
+    try:
+        return bool(click.BOOL(os.environ.get("LIPLINE_TEMPLATES") or True))
+    except click.BadParameter as error:
+        raise InvalidInputError(f"LIPLINE_TEMPLATES: {error.message}") from None
 
 
 def _text(key: Key) -> str:

@@ -2,15 +2,18 @@
 
 import re
 import shutil
+from contextlib import closing
 from datetime import date
 
 import pytest
 from pyannote.core import Segment, Timeline
 from pyannote.database.util import load_rttm
 from pyannote.metrics.diarization import DiarizationErrorRate
-from sqlalchemy import text
+from sqlalchemy import select, text
 
-from lipline.api import AnalysisError, Archive, NotFoundError, analyse
+from lipline.api import AnalysisError, Archive, LiplineError, NotFoundError, analyse
+from lipline.db.database import open_database
+from lipline.db.models import Recipe
 from support import EXAMPLE, ROOT
 from support.timelines import LEFT, debate, make_timeline, publish
 
@@ -61,6 +64,18 @@ def test_submitting_queues_once_and_waiting_ends_with_the_work(tmp_path, monkeyp
         ]
         with pytest.raises(NotFoundError):
             archive.wait([99])
+
+
+def test_a_site_can_forbid_templates_and_a_slip_in_saying_so_is_refused(tmp_path, monkeypatch):
+    monkeypatch.delenv("LIPLINE_BROKER", raising=False)
+    with Archive(tmp_path / "db") as archive:
+        monkeypatch.setenv("LIPLINE_TEMPLATES", "disabled")
+        with pytest.raises(LiplineError, match=r"LIPLINE_TEMPLATES.*disabled"):
+            archive.submit(EXAMPLE, setup="basic")
+        monkeypatch.setenv("LIPLINE_TEMPLATES", " Off")
+        archive.submit(EXAMPLE, setup="basic")
+    with closing(open_database(str(tmp_path / "db"))) as database, database.read() as session:
+        assert [settings["templates"] for settings in session.scalars(select(Recipe.settings))] == [False]
 
 
 def test_questions_give_records_and_frames(archive, tmp_path):
