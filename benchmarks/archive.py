@@ -86,7 +86,10 @@ def milliseconds(work: Callable[[], object], repeats: int = 41) -> float:
 
 
 def command(url: str, *arguments: str) -> tuple[float, float]:
-    """Return the CPU seconds and the peak megabytes of a Python process."""
+    """Return the CPU seconds and the peak megabytes of a Python process.
+
+    Memory is sampled, because the peak that the system reports for a child starts from this script's own.
+    """
     before, peak = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), 0
     environment = os.environ | {"LIPLINE_DB": url}
     process = psutil.Popen([sys.executable, *arguments], env=environment, stdout=subprocess.DEVNULL)

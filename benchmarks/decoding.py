@@ -2,12 +2,13 @@
 
 import resource
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+
+from commands import timed
 
 from lipline.core.threads import use_one_thread
 
@@ -24,7 +25,7 @@ ROUNDS = 3
 
 
 def with_ffmpeg(path: Path) -> None:
-    subprocess.run(["ffmpeg", "-v", "error", "-threads", "1", "-i", path, "-f", "null", "-"], check=True)
+    timed("ffmpeg", "-v", "error", "-threads", 1, "-i", path, "-f", "null", "-")
 
 
 def plan(path: Path) -> MediaInfo:

@@ -1,27 +1,32 @@
 """Re-save labelled scenes in the ways that archives hold video, and score each way against the original.
 
-    python benchmarks/resavings.py --scorer score.py SCENE.mp4...
+    python benchmarks/resavings.py SCENE.mp4...
 
-A scene is a file of 25 frames a second with SCENE.rttm and SCENE.faces.csv beside it. The scorer is called as
-`score.py TRUTH OUTPUT --json`, and gives `f1` and `der` for each group of names that share a prefix.
+A scene is a file of 25 frames a second with SCENE.rttm and SCENE.faces.csv beside it.
 """
 
 import argparse
-import csv
-import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from commands import lipline
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from lipline.core.evaluation.tally import Tally
+from lipline.core.evaluation.truths import Truth
+from lipline.core.formats.truth import FaceLabel, read_face_labels, read_rttm
+from lipline.db.database import open_database
+from lipline.db.evaluating import evaluate_recording
 from support.media import Clip, join, read_clip, resave
 
 Saver = Callable[[Path, Clip], object]
@@ -84,37 +89,35 @@ WAYS: dict[str, tuple[str, Saver]] = {
 }
 
 
-def copy_truth(scene: Path, stem: Path, height_share: float) -> None:
-    shutil.copyfile(scene.with_suffix(".rttm"), f"{stem}.rttm")
-    with scene.with_suffix(".faces.csv").open() as source, Path(f"{stem}.faces.csv").open("w") as target:
-        reader = csv.DictReader(source)
-        writer = csv.DictWriter(target, reader.fieldnames or [])
-        writer.writeheader()
-        for row in reader:
-            writer.writerow(row | {y: 0.5 + (float(row[y]) - 0.5) * height_share for y in ("y1", "y2")})
+def saved(scene: Path, way: str, folder: Path) -> Path:
+    """Return the scene as saved in one way. A file that is there already is kept."""
+    suffix, save = WAYS.get(way, ("mp4", None))
+    if not (path := folder / f"{way}_{scene.stem}.{suffix}").exists():
+        save(path, read_clip(scene)) if save else shutil.copyfile(scene, path)
+    return path
 
 
-def save_all(scenes: list[Path], ways: list[str], folder: Path) -> None:
-    """Write each scene in each way, with its truth. Files that are there already are kept."""
-    for scene in scenes:
-        for way in ways:
-            stem = folder / f"{way}_{scene.stem}"
-            suffix, save = WAYS.get(way, ("mp4", None))
-            path = Path(f"{stem}.{suffix}")
-            if not path.exists():
-                save(path, read_clip(scene)) if save else shutil.copyfile(scene, path)
-            copy_truth(scene, stem, PORTRAIT_SHARE if way == "portrait" else 1)
+def truth_of(scene: Path, way: str) -> Truth:
+    [turns] = read_rttm(scene.with_suffix(".rttm")).values()
+    faces = read_face_labels(scene.with_suffix(".faces.csv"))
+    return Truth(turns, faces=list(map(in_portrait, faces)) if way == "portrait" else faces)
 
 
-def score(folder: Path, scorer: Path, jobs: int) -> dict[str, dict[str, float]]:
-    with tempfile.TemporaryDirectory() as scratch:
-        run = partial(
-            subprocess.run, env=os.environ | {"LIPLINE_DB": f"{scratch}/db"}, stdout=subprocess.PIPE
-        )
-        lipline = [sys.executable, "-m", "lipline.cli"]
-        run([*lipline, "run", "--jobs", str(jobs), folder], check=True)
-        run([*lipline, "export", "--format", "rttm", "--format", "faces", "--out", scratch], check=True)
-        return dict(json.loads(run([sys.executable, scorer, folder, scratch, "--json"], check=True).stdout))
+def in_portrait(face: FaceLabel) -> FaceLabel:
+    x1, y1, x2, y2 = face.box
+    top, bottom = (0.5 + (y - 0.5) * PORTRAIT_SHARE for y in (y1, y2))
+    return replace(face, box=(x1, top, x2, bottom))
+
+
+def score(scenes: list[Path], ways: list[str], folder: Path, jobs: int) -> dict[str, dict[str, Any]]:
+    """Return each way's figures over all the scenes, as `lipline evaluate` counts them."""
+    files = {(way, scene): saved(scene, way, folder) for way in ways for scene in scenes}
+    lipline("run", "--jobs", jobs, *files.values())
+    tallies = {way: Tally() for way in ways}
+    with closing(open_database()) as database:
+        for (way, scene), path in files.items():
+            tallies[way].add(evaluate_recording(database, str(path), truth_of(scene, way)))
+    return {way: tally.figures() for way, tally in tallies.items()}
 
 
 def main() -> None:
@@ -122,7 +125,6 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("scenes", type=Path, nargs="+")
-    parser.add_argument("--scorer", type=Path, required=True)
     parser.add_argument("--way", action="append", choices=WAYS, help="only this way; may be repeated")
     parser.add_argument("--keep", type=Path, help="a folder for the re-saved files, to use them again")
     parser.add_argument("--jobs", type=int, default=1)
@@ -131,8 +133,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = (arguments.keep or Path(scratch)).absolute()
         folder.mkdir(parents=True, exist_ok=True)
-        save_all(arguments.scenes, ways, folder)
-        scores = score(folder, arguments.scorer, arguments.jobs)
+        os.environ["LIPLINE_DB"] = f"{scratch}/lipline.db"
+        scores = score(arguments.scenes, ways, folder, arguments.jobs)
     print("| Saved as | F1 | Change | DER | Change | |\n|---|--:|--:|--:|--:|---|")
     for way in ways:
         f1, der = scores[way]["f1"], scores[way]["der"]

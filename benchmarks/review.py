@@ -21,6 +21,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from commands import LIPLINE, lipline
 from playwright.sync_api import Browser, Page
 from sqlalchemy import text
 
@@ -106,10 +107,8 @@ def fill(database: Database, files: int, footage: Path | None) -> None:
 
 
 @contextmanager
-def served(url: str) -> Iterator[str]:
-    command = [sys.executable, "-m", "lipline.cli", "serve", "--port", "0"]
-    environment = os.environ | {"LIPLINE_DB": url}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
+def served() -> Iterator[str]:
+    with subprocess.Popen([*LIPLINE, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
         try:
             yield re.findall(r"(http://\S+)/", next(server.stdout or iter([""])))[0]
         finally:
@@ -173,11 +172,8 @@ def time_pages(browser: Browser, address: str, files: int, has_footage: bool) ->
     opened(browser, f"a person in {files // 5:,} recordings", f"{address}/people/1", turns=".turn").close()
 
 
-def time_command(url: str, *arguments: str | Path) -> None:
-    began, environment = time.perf_counter(), os.environ | {"LIPLINE_DB": url}
-    command = [sys.executable, "-m", "lipline.cli", *arguments]
-    subprocess.run(command, env=environment, check=True, capture_output=True)
-    print(f"lipline {' '.join(map(str, arguments[:-2]))}: {time.perf_counter() - began:.1f} s")
+def time_command(*arguments: str | Path) -> None:
+    print(f"lipline {' '.join(map(str, arguments[:-2]))}: {lipline(*arguments).wall_s:.1f} s")
 
 
 def time_conversion(folder: Path) -> None:
@@ -206,14 +202,15 @@ def main() -> None:
         if options.postgres:
             url = stack.enter_context(stack.enter_context(running_postgres()).database())
         footage = loop_example(folder / "four hours.mp4", SECONDS) if options.footage else None
-        database = open_database(url)
+        os.environ["LIPLINE_DB"] = url
+        database = open_database()
         fill(database, options.files, footage)
         database.close()
-        with served(url) as address, chromium() as browser:
+        with served() as address, chromium() as browser:
             time_pages(browser, address, options.files, options.footage)
-        time_command(url, "plot", "id:1", "--out", folder / "plot.png")
+        time_command("plot", "id:1", "--out", folder / "plot.png")
         if footage:
-            time_command(url, "render", "id:1", "--to", "1:00", "--out", folder / "minute.mp4")
+            time_command("render", "id:1", "--to", "1:00", "--out", folder / "minute.mp4")
             time_conversion(folder)
 
 
