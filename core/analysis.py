@@ -72,6 +72,7 @@ def analyse_chunk(
         chunk, faces, size, samples, listenings, projector, seed=seed, templates=templates
     )
     if paper:
+        paper.disregard({track for track, face in faces.items() if not face.is_convincing})
         scores = paper.score(samples, chunk.sound.start_ms, lambda done: tell(seeing + (1 - seeing) * done))
     return ChunkResult(sorted(scores, key=lambda score: (score.span, score.track)), pack(evidence), skipped)
 

@@ -16,9 +16,6 @@ from lipline.core.span import SAMPLES_PER_FRAME
 from lipline.core.sync.projection import Projector
 from lipline.core.sync.search import score_windows
 
-# Hands and ears get past the detector now and then, but never win its full confidence.
-_MIN_CLARITY = 0.775
-
 
 def listen(chunk: Chunk, samples: Floats, total_frames: int) -> list[Listening]:
     """Run the speech model on the spans whose middle the chunk owns. ``samples`` cover ``chunk.sound``."""
@@ -51,7 +48,7 @@ def measure(
     sound = projector.sound(power) if projector else np.zeros((len(voice), 0))
     tracks, scores = [], list[WindowScore]()
     for number, face in sorted(faces.items()):
-        if max(face.clarity) < _MIN_CLARITY:
+        if not face.is_convincing:
             continue
         stop = face.first + len(face.boxes)
         if projector:

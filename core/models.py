@@ -45,19 +45,21 @@ MOUTH = Model("mouth", ("lipline-mouth.onnx",))
 SOUND = Model("sound", ("lipline-sound.onnx",))
 WEIGHING = Model("weighing", ("lipline-weighing.npz",))
 
+_FITTED = (MOUTH, SOUND, WEIGHING)
 _NEEDED: dict[Setup, tuple[Model, ...]] = {
-    "basic": (SPEECH, MOUTH, SOUND, WEIGHING),
-    "full": (SPEECH, MOUTH, SOUND, WEIGHING, FACE_DETECTION, FACE_RECOGNITION),
+    "basic": (SPEECH, *_FITTED),
+    "full": (SPEECH, *_FITTED, FACE_DETECTION, FACE_RECOGNITION),
 }
 
 
 def locate(model: Model) -> Path:
     """Return the model's file: from ``LIPLINE_MODELS`` if it is there, else from the package or the hub."""
-    if folder := os.environ.get("LIPLINE_MODELS"):
-        for name in model.names:
-            if (path := Path(folder).expanduser() / name).is_file():
-                return path
+    folder = os.environ.get("LIPLINE_MODELS")
+    if own := _in_folder(model, folder):
+        return own
     if model.repository is None:
+        if any(_in_folder(other, folder) for other in _FITTED):
+            raise MissingModelError(f"{folder} holds part of a fit, but not {model.names[0]}: fit it again")
         return SHIPPED / model.names[0]
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -68,7 +70,7 @@ def locate(model: Model) -> Path:
         return Path(cached)
     try:
         return Path(hf_hub_download(model.repository, hub_path))
-    except OSError as error:
+    except Exception as error:  # A broken download raises the errors of whichever client the hub uses.
         raise MissingModelError(
             f"the {model.role} model could not be downloaded: save "
             f"https://huggingface.co/{model.repository}/resolve/main/{hub_path} as {model.names[0]} "
@@ -100,8 +102,16 @@ def choose_setup(wanted: Literal["auto", "basic", "full"]) -> Setup:
 
 def describe_models(setup: Setup) -> dict[str, str]:
     """Return a name and a content hash for each model that the set-up uses, fetching what is missing."""
-    described = {model.role: f"{model.names[0]} {_digest(locate(model))}" for model in _NEEDED[setup]}
+    described = {model.role: _describe(model) for model in _NEEDED[setup]}
     return {FACE_DETECTION.role: "slimeface"} | described
+
+
+def require_same_fit(described: dict[str, str]) -> None:
+    """Refuse to weigh signals from other networks than those that the judges here were fitted to."""
+    if any(described.get(model.role) != _describe(model) for model in (MOUTH, SOUND)):
+        raise MissingModelError(
+            "it was analysed with another fit: set LIPLINE_MODELS to that fit's folder, or run it again"
+        )
 
 
 def fetch_models(folder: Path) -> list[Path]:
@@ -117,6 +127,15 @@ def fetch_models(folder: Path) -> list[Path]:
                 partial.replace(copy)
             copies.append(copy)
     return copies
+
+
+def _in_folder(model: Model, folder: str | None) -> Path | None:
+    paths = [Path(folder).expanduser() / name for name in model.names] if folder else []
+    return next((path for path in paths if path.is_file()), None)
+
+
+def _describe(model: Model) -> str:
+    return f"{model.names[0]} {_digest(locate(model))}"
 
 
 @cache

@@ -89,6 +89,10 @@ def fit(footage: tuple[Path, ...], out: Path, steps: int, scenes: int, seed: int
         raise InvalidInputError("fitting needs PyTorch and onnx: install lipline with its `fit` extra")
     if (out / MOUTH.names[0]).exists() and not force:
         raise InvalidInputError(f"{out} already holds a fit; --force replaces it")
+    try:
+        (out / "held-out").mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InvalidInputError(f"{out} cannot be written to: {error.strerror}") from error
 
     from lipline.core.fitting import pipeline
     from lipline.core.fitting.footage import load_footage

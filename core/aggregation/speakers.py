@@ -15,6 +15,7 @@ _SURE_FRAMES = 75
 _GLIMPSE_FRAMES, _GLIMPSE_BONUS = 100, 1.5
 _REGULAR_FRAMES = 250
 _UNSEEN_COST = 1.6
+_SETTLED = 1000.0
 
 
 def unite(case: Case, attribution: Attribution, voices: Voices, judge: Judge, wanted: int | None) -> Ints:
@@ -35,13 +36,13 @@ def unite(case: Case, attribution: Attribution, voices: Voices, judge: Judge, wa
     odds[seen][seen_together(tracks, people)] = -np.inf
     np.fill_diagonal(odds, -np.inf)
     weights = heard + np.pad(shown, (0, count - case.people)) + 1
-    if wanted is None:
-        return merge_likeliest(odds, weights, 0.0)
-    talking = np.unique(attribution.owners[attribution.owners != NOBODY])
-    merged = merge_likeliest(odds[np.ix_(talking, talking)], weights[talking], -np.inf, down_to=wanted)
-    speakers = np.arange(count) + count
-    speakers[talking] = merged
-    return speakers
+    if wanted is not None:
+        talking = np.unique(attribution.owners[attribution.owners != NOBODY])
+        talkers = np.ix_(talking, talking)
+        merged = merge_likeliest(odds[talkers], weights[talking], -np.inf, down_to=wanted)
+        odds[talkers] = np.where(merged[:, None] == merged, _SETTLED, -np.inf)
+        np.fill_diagonal(odds, -np.inf)
+    return merge_likeliest(odds, weights, 0.0)
 
 
 def _voice_odds(attribution: Attribution, voices: Voices, judge: Judge, count: int) -> tuple[Floats, Floats]:

@@ -6,7 +6,6 @@ from lipline.core.aggregation.stretches import Speech
 from lipline.core.arrays import Floats, Ints
 from lipline.core.audio.voice import CEPSTRA, LOUDNESS, PITCH
 
-CUES = 12
 _PRIOR_FRAMES = 60
 """A group's spread is pulled towards the recording's usual one, as if by this many frames."""
 
@@ -39,7 +38,7 @@ class Voices:
         self._kin = speech.kin
 
     def cues(self, members: Ints, shares: Floats, rows: Ints) -> Floats:
-        """Return shape (rows, CUES): how these stretches compare with a group.
+        """Return a row of cues for each of these stretches: how it compares with a group.
 
         The group holds the given share of each of its members. A member is compared with the others.
         """

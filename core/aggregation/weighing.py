@@ -7,6 +7,7 @@ import numpy as np
 
 from lipline.core import models
 from lipline.core.arrays import Floats
+from lipline.core.errors import MissingModelError
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,10 @@ class Judge:
     output: Floats
 
     def __call__(self, cues: Floats) -> Floats:
+        if cues.shape[-1] != len(self.hidden) - 1:
+            raise MissingModelError(
+                "the fit in LIPLINE_MODELS is from another version of lipline: fit it again"
+            )
         middle = np.tanh(cues @ self.hidden[:-1] + self.hidden[-1])
         size = middle.shape[-1]
         return np.asarray(middle @ self.output[:size] + cues @ self.output[size:-1] + self.output[-1])

@@ -7,6 +7,9 @@ from lipline.core.arrays import Floats, Pixels
 from lipline.core.faces.boxes import TrackedPicture
 from lipline.core.faces.portraits import Portrait
 
+# Hands and ears get past the detector now and then, but never win its full confidence.
+_MIN_CLARITY = 0.775
+
 
 @dataclass(slots=True)
 class WatchedFace:
@@ -17,6 +20,10 @@ class WatchedFace:
     clarity: list[float] = field(default_factory=list)
     patches: list[Pixels] = field(default_factory=list)
     portrait: Portrait = field(default_factory=Portrait)
+
+    @property
+    def is_convincing(self) -> bool:
+        return max(self.clarity) >= _MIN_CLARITY
 
 
 def watch(

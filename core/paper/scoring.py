@@ -41,10 +41,15 @@ class PaperScorer:
 
     def __init__(self, windows: Sequence[Span], options: PaperOptions, seed: int) -> None:
         self._watcher, self._options, self._seed = MouthWatcher(windows), options, seed
+        self._disregarded: Collection[int] = ()
 
     def watch(self, tracked: TrackedPicture) -> None:
         """Take the next picture. It is not kept."""
         self._watcher.watch(tracked)
+
+    def disregard(self, tracks: Collection[int]) -> None:
+        """Leave out tracks that turned out not to be faces, so that they win no window."""
+        self._disregarded = tracks
 
     def score(
         self, sound: Floats, sound_start_ms: int, progress: Callable[[float], None] | None = None
@@ -58,7 +63,8 @@ class PaperScorer:
         for index, (window, mouths) in enumerate(seen.items()):
             if progress:
                 progress(index / len(seen))
-            scores += score_window(window, mouths, soundtrack, self._options, self._seed)
+            if kept := {track: mouth for track, mouth in mouths.items() if track not in self._disregarded}:
+                scores += score_window(window, kept, soundtrack, self._options, self._seed)
         return scores
 
 

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from lipline.core import models
@@ -54,8 +56,15 @@ def test_with_neither_detector_the_error_names_the_face_model(monkeypatch, tmp_p
 
 def test_a_users_own_fit_is_recorded_as_other_models(monkeypatch, tmp_path):
     shipped = models.describe_models("basic")
-    (tmp_path / "lipline-weighing.npz").write_bytes(b"another")
     monkeypatch.setenv("LIPLINE_MODELS", str(tmp_path))
+    (tmp_path / "lipline-mouth.onnx").write_bytes(b"another")
+    with pytest.raises(MissingModelError, match="part of a fit"):
+        models.describe_models("basic")
+
+    for name in ("lipline-sound.onnx", "lipline-weighing.npz"):
+        shutil.copyfile(models.SHIPPED / name, tmp_path / name)
+    with pytest.raises(MissingModelError, match="another fit"):
+        models.require_same_fit(shipped)
     assert {role for role, name in models.describe_models("basic").items() if name != shipped[role]} == {
-        "weighing"
+        "mouth"
     }
