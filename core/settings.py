@@ -1,6 +1,6 @@
 """Everything that a user can choose about a run. Equal settings on equal content give equal results."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
@@ -32,6 +32,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     paper: PaperOptions = PaperOptions()
 
     def __post_init__(self) -> None:
+        if self.method not in get_args(Method):
+            raise InvalidInputError(f"the method must be sync or paper, got {self.method!r}")
         for name, value, low, high in (
             ("window", self.window_ms, MIN_WINDOW_MS, MAX_WINDOW_MS),
             ("hop", self.hop_ms, 5 * FRAME_MS, self.window_ms),

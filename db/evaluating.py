@@ -1,14 +1,18 @@
 """Scoring a published timeline, corrections included, against its truth."""
 
+from sqlalchemy.orm import Session
+
 from lipline.core.archive.names import UNATTRIBUTED_NUMBER
 from lipline.core.evaluation.faces import score_faces
 from lipline.core.evaluation.tally import Tally
 from lipline.core.evaluation.truths import Truth
 from lipline.core.evaluation.turns import COLLAR_MS, score_turns
+from lipline.core.formats.exports import unique_stems
+from lipline.core.formats.scoring_files import as_field
 from lipline.core.span import Span
-from lipline.db.archive.reading import read_faces, read_timeline
+from lipline.db.archive.reading import published_recordings, read_faces, read_timeline
 from lipline.db.database import Database
-from lipline.db.lookup import find_recording
+from lipline.db.lookup import NotFoundError, find_recording
 
 
 def evaluate_recording(
@@ -16,7 +20,7 @@ def evaluate_recording(
 ) -> Tally:
     tally = Tally()
     with database.read() as session:
-        timeline = read_timeline(session, find_recording(session, recording))
+        timeline = read_timeline(session, _find(session, recording))
         if truth.faces is not None:
             faces = read_faces(session, timeline)
             tally.add(
@@ -35,3 +39,14 @@ def evaluate_recording(
         regions = truth.regions or [whole]
         tally.add(score_turns(truth.turns, found, regions, COLLAR_MS if collar_ms is None else collar_ms))
     return tally
+
+
+def _find(session: Session, name: str) -> int:
+    """Find a recording by a name of its own, or by the id that its exports have, in which spaces are gone."""
+    try:
+        return find_recording(session, name)
+    except NotFoundError as error:
+        for recording_id, stem in unique_stems(published_recordings(session)).items():
+            if name in (stem, as_field(stem)):
+                return recording_id
+        raise NotFoundError(f"the truth is of {name!r}, but {error}. --recording names another") from error

@@ -27,7 +27,10 @@ def aggregate(
 
 def _note(timeline: Timeline, recording: Recording, info: MediaInfo) -> str | None:
     if info.audio_track is None:
-        return "no turns: there is no sound track"
+        is_whole = info.cut_off_ms is None
+        return "no turns: " + (
+            "there is no sound track" if is_whole else "no sound is left in the truncated file"
+        )
     if not timeline.turns:
         is_silent = recording.voice[:, LOUDNESS].max() < _SILENCE
         return "no turns: the sound track is silent" if is_silent else "no turns: no speech was heard"

@@ -68,6 +68,14 @@ def test_a_bad_truth_file_is_named_and_the_rest_is_scored(tmp_path):
     assert row["der"] > 100
 
 
+def test_liplines_own_exports_are_matched_whatever_the_files_name(tmp_path):
+    site = Site(tmp_path)
+    site.cli("run", shutil.copyfile(EXAMPLE, tmp_path / "Zoë's tape 1.mp4"))
+    site.cli("export", "--format", "rttm", "--format", "uem", "--out", "out")
+    [row] = json.loads(site.cli("evaluate", "out", "--json").stdout)
+    assert row["der"] == 0
+
+
 @needs_shared
 def test_scenes_of_each_kind_score_well_and_as_the_outside_scorer_says(tmp_path):
     site, truth = Site(tmp_path), tmp_path / "truth"

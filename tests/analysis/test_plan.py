@@ -42,6 +42,7 @@ def test_chunks_tile_the_recording_and_share_out_one_grid(duration_ms, window, h
         ({"window_ms": 2010}, "multiple of 40"),
         ({"hop_ms": 4000}, "the hop"),
         ({"chunk_ms": 10**7}, "the chunk"),
+        ({"method": "papr"}, "sync or paper"),
         ({"speakers": 0}, "speakers"),
         ({"audio_track": 0}, "counted from 1"),
     ],
