@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -26,7 +26,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from lipline.db import jobs
 from lipline.db.jobs import Claimer, Owner, Scope
 from lipline.workers.broker import Broker
-from support import EXAMPLE, ledger
+from support import ledger
 from support.media import loop_example
 from support.servers import Redis, running_postgres, wait_until
 from support.site import Site
@@ -71,7 +71,11 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
 
 def family_cpu(pid: int) -> float:
     parent = psutil.Process(pid)
-    return sum(sum(process.cpu_times()[:4]) for process in (parent, *parent.children(recursive=True)))
+    seconds = 0.0
+    for process in (*parent.children(recursive=True), parent):
+        with suppress(psutil.NoSuchProcess):  # Its time has gone to its parent's count.
+            seconds += sum(process.cpu_times()[:4])
+    return seconds
 
 
 def fill(site: Site, count: int) -> None:
@@ -199,24 +203,6 @@ def submission(options: argparse.Namespace) -> None:
             print(f"10,000 files {site.database.engine.name}: {first:.1f} s, again {again:.1f} s")
 
 
-def overheads(options: argparse.Namespace) -> None:
-    """The fixed costs of `run` and `status`."""
-    count = 20 if options.quick else 200
-    with fresh_site(on_servers=False) as site:
-        site.cli("run", EXAMPLE, db=site.folder / "warm.db")
-        print(f"the example, on a new database: {timed(partial(site.cli, 'run', EXAMPLE))[0]:.1f} s")
-        bare = partial(subprocess.run, [sys.executable, "-c", "import sqlalchemy.orm"])
-        pairs = [(timed(partial(site.cli, "status"))[1], timed(bare)[1]) for _ in range(9)]
-        print(f"status over importing SQLAlchemy: {min(p[0] for p in pairs) / min(p[1] for p in pairs):.2f}")
-        clips = [
-            loop_example(site.folder / f"{number}.mp4", 10, title=str(number)) for number in range(count)
-        ]
-        many = timed(partial(site.cli, "run", "--jobs", "1", *clips))[1]
-        whole = loop_example(site.folder / "whole.mp4", 10 * count)
-        one = timed(partial(site.cli, "run", "--jobs", "1", whole))[1]
-        print(f"CPU of {count} short files over one as long: {many / one:.2f} ({many:.0f} s, {one:.0f} s)")
-
-
 def storage(options: argparse.Namespace) -> None:
     """What an hour of the video costs: CPU, and room in PostgreSQL with indexes."""
     with fresh_site(on_servers=True) as site:
@@ -231,7 +217,7 @@ def storage(options: argparse.Namespace) -> None:
         )
 
 
-PARTS = {part.__name__: part for part in (speedup, throughput, claims, submission, overheads, storage)}
+PARTS = {part.__name__: part for part in (speedup, throughput, claims, submission, storage)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

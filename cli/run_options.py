@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from lipline.cli.options import together
 from lipline.cli.paper_options import paper_options
 
 if TYPE_CHECKING:
@@ -74,9 +75,7 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
                 chosen[f"{name}_ms"] = round(seconds * 1000)
         command(given=_given(paths, manifest, tags), settings=Settings(**chosen), **values)
 
-    for option in reversed(_OPTIONS):
-        with_settings = option(with_settings)
-    return with_settings
+    return together(*_OPTIONS)(with_settings)
 
 
 def _given(paths: Sequence[str], manifest: Path | None, tags: Sequence[str]) -> Iterator["Given"]:

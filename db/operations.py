@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from lipline.db import runs, sources
 from lipline.db.database import Database
-from lipline.db.models import Recording, Source, State
+from lipline.db.models import ANY_TOOLKIT, Recording, Source, State
 from lipline.db.publishing import erase_recording
 from lipline.db.sql import among, own_ledger
 
@@ -58,7 +58,7 @@ def reaggregate(session: Session, source_ids: Collection[int]) -> list[int]:
     for run_id in sorted(filter(None, set(session.scalars(published)))):
         if run := runs.lock_run(session, run_id):
             if run.state != State.QUEUED:
-                runs.start(session, run, priority=0, position=run.recording_id)
+                runs.start(session, run, priority=0, position=run.recording_id, toolkit=ANY_TOOLKIT)
             sources.requeue(session, Source.run_id == run_id)
             waiting += session.scalars(select(Source.id).where(Source.run_id == run_id))
     return waiting

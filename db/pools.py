@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from lipline.db.jobs import Owner
-from lipline.db.models import Recipe, Run, State, Worker
+from lipline.db.models import ANY_TOOLKIT, Job, Recipe, Run, State, Worker
 from lipline.db.sql import Now
 
 _KEPT_SECONDS = 24 * 3600
@@ -41,6 +41,8 @@ def unequipped_runs(session: Session, grace_seconds: float, limit: int) -> list[
     if not recipes:
         return []
     waiting = select(Run.id, Run.recipe_id).where(
-        Run.state == State.QUEUED, Run.recipe_id.in_(recipes), Run.chunks_done < Run.chunks_total
+        Run.state == State.QUEUED,
+        Run.recipe_id.in_(recipes),
+        exists().where(Job.run_id == Run.id, Job.toolkit != ANY_TOOLKIT),
     )
     return [(run_id, recipes[recipe_id]) for run_id, recipe_id in session.execute(waiting.limit(limit))]

@@ -1,7 +1,5 @@
 """Storing what the analysis of a chunk found, and reading it back."""
 
-from collections.abc import Iterator
-
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
@@ -48,14 +46,6 @@ def read_chunk(session: Session, run_id: int, index: int) -> tuple[bytes, list[W
         )
         for row in rows
     ]
-
-
-def read_chunks(session: Session, run_id: int) -> Iterator[tuple[bytes, list[WindowScore]]]:
-    """Yield what ``read_chunk`` gives for each stored chunk, in order."""
-    stored = select(ChunkRecord.chunk_index).where(ChunkRecord.run_id == run_id)
-    for index in sorted(session.scalars(stored)):
-        if chunk := read_chunk(session, run_id, index):
-            yield chunk
 
 
 def _bounds(span: Span) -> dict[str, int]:

@@ -20,7 +20,6 @@ from lipline.db import jobs, sources
 from lipline.db.errors import LeaseLostError
 from lipline.db.jobs import Claim
 from lipline.db.models import (
-    ANY_TOOLKIT,
     ChunkRecord,
     Job,
     JobKind,
@@ -81,13 +80,16 @@ def finish_plan(session: Session, claim: Claim, plan: Plan) -> None:
         start(session, run, priority=source.priority, position=source.id)
 
 
-def start(session: Session, run: Run, *, priority: int, position: int) -> None:
-    """Queue the chunks that a run lacks, or its aggregation if it has them all."""
+def start(session: Session, run: Run, *, priority: int, position: int, toolkit: str | None = None) -> None:
+    """Queue the chunks that a run lacks, or its aggregation if it has them all.
+
+    The jobs are for workers with the run's own toolkit, unless another is named.
+    """
     stored = set(session.scalars(select(ChunkRecord.chunk_index).where(ChunkRecord.run_id == run.id)))
-    toolkit = session.get_one(Recipe, run.recipe_id).toolkit
-    place = {"run_id": run.id, "rank": -priority, "position": position}
+    toolkit = toolkit or session.get_one(Recipe, run.recipe_id).toolkit
+    place = {"run_id": run.id, "toolkit": toolkit, "rank": -priority, "position": position}
     rows = [
-        {"kind": JobKind.ANALYSE, "toolkit": toolkit, "chunk_index": index, **place}
+        {"kind": JobKind.ANALYSE, "chunk_index": index, **place}
         for index in range(run.chunks_total)
         if index not in stored
     ]
@@ -96,7 +98,7 @@ def start(session: Session, run: Run, *, priority: int, position: int) -> None:
     session.connection().execute(insert(Job), rows or [_AGGREGATE | place])
 
 
-_AGGREGATE: dict[str, object] = {"kind": JobKind.AGGREGATE, "toolkit": ANY_TOOLKIT}
+_AGGREGATE: dict[str, object] = {"kind": JobKind.AGGREGATE}
 _COUNT_CHUNK = (
     update(Run)
     .where(Run.id == bindparam("run_id"))
@@ -114,6 +116,7 @@ def finish_chunk(session: Session, claim: Claim, span: Span, result: ChunkResult
     if is_last:
         rank = select(-func.max(Source.priority)).where(Source.run_id == claim.run_id).scalar_subquery()
         place = {"run_id": claim.run_id, "rank": func.coalesce(rank, 0), "position": recording_id}
+        place["toolkit"] = select(Recipe.toolkit).join(Run).where(Run.id == claim.run_id).scalar_subquery()
         session.connection().execute(insert(Job).values(_AGGREGATE | place))
 
 

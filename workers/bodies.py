@@ -12,7 +12,8 @@ import msgspec
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from lipline.core.errors import LiplineError, MissingFileError, StorageUnavailableError
+from lipline.core import models
+from lipline.core.errors import LiplineError, MissingFileError, MissingModelError, StorageUnavailableError
 from lipline.core.media.fingerprint import fingerprint
 from lipline.core.media.info import MediaInfo
 from lipline.core.plan import count_chunks, plan_chunk
@@ -101,6 +102,9 @@ def aggregate(attempt: Attempt) -> Outcome:
     claim = attempt.claim
     run = attempt.read(lambda session: _read_run(session, claim))
 
+    if run.settings.method == "sync":
+        _check_networks(run.models)
+
     def chunk(index: int) -> tuple[bytes, list[WindowScore]]:
         attempt.progress(index / run.chunks)
         return _still_there(attempt.read(lambda session: read_chunk(session, run.id, index)))
@@ -123,15 +127,24 @@ class _RunFacts:
     info: MediaInfo
     settings: Settings
     setup: Setup
+    models: dict[str, str]
     fingerprint: str
     files: list[tuple[str, str | None]]
     """The location of each copy, latest first, and its stamp when it was planned."""
 
 
 def _read_run(session: Session, claim: Claim) -> _RunFacts:
-    facts = select(Run.id, Run.chunks_total, Run.media, Recipe.settings, Recipe.setup, Recording.fingerprint)
+    facts = select(
+        Run.id,
+        Run.chunks_total,
+        Run.media,
+        Recipe.settings,
+        Recipe.setup,
+        Recipe.models,
+        Recording.fingerprint,
+    )
     row = session.execute(facts.select_from(Run).join(Recipe).join(Recording).where(Run.id == claim.run_id))
-    run_id, chunks, media, settings, setup, content = _still_there(row.first())
+    run_id, chunks, media, settings, setup, used, content = _still_there(row.first())
     copies = select(Source.location, Source.stamp).where(Source.run_id == run_id).order_by(Source.id.desc())
     return _RunFacts(
         run_id,
@@ -139,9 +152,21 @@ def _read_run(session: Session, claim: Claim) -> _RunFacts:
         msgspec.convert(media, MediaInfo),
         msgspec.convert(settings, Settings),
         cast(Setup, setup),
+        used,
         content,
         [(location, stamp) for location, stamp in session.execute(copies)],
     )
+
+
+def _check_networks(used: dict[str, str]) -> None:
+    """Refuse evidence from other networks than those that this machine's judges were fitted to."""
+    here = models.describe_models("basic")
+    for role in (models.MOUTH.role, models.SOUND.role):
+        if used.get(role) != here[role]:
+            raise MissingModelError(
+                f"it was analysed with another {role} model than this machine has: "
+                "point LIPLINE_MODELS at that one, or run the file again"
+            )
 
 
 def _still_there(found: T | None) -> T:

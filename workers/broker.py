@@ -50,6 +50,9 @@ class Broker:
         # Past a bare / ? or #, the rest of a password would be taken for the host, looked up, and printed.
         if re.match(r"rediss?://[^/?#]*[/?#].*@", self._url):
             raise InvalidInputError("LIPLINE_BROKER is not a URL: percent-encode its password")
+        if self._url.startswith("rediss://") and "ssl_cert_reqs=" not in self._url:
+            # Celery's default is to trust whoever answers.
+            self._url += f"{'&' if '?' in self._url else '?'}ssl_cert_reqs=required"
         self.app = Celery("lipline", set_as_current=False, fixups=[])
         self.app.amqp.Connection = _EagerConnection
         self.app.conf.update(
@@ -94,7 +97,7 @@ class Broker:
             with self._connected() as connection:
                 queue = queue_name(toolkit)
                 for _ in range(count - connection.default_channel.client.llen(queue)):
-                    self.app.send_task(TICKET, queue=queue, connection=connection)
+                    self.app.send_task(TICKET, queue=queue, connection=connection, ignore_result=True)
 
     def check(self) -> None:
         with self._connected() as connection:

@@ -1,6 +1,7 @@
 """`submit` and `worker` on a calm day."""
 
 import json
+import ssl
 
 import pytest
 
@@ -59,6 +60,11 @@ def test_an_awkward_broker_password_is_never_shown(form):
         Broker("redis://" + form.format(f"127.0.0.1:{free_port()}")).check()
     assert "ter2" not in str(caught.value)
     assert "hun" not in str(caught.value)
+
+
+def test_a_broker_over_tls_must_prove_who_it_is():
+    connection = Broker(f"rediss://127.0.0.1:{free_port()}/0").app.connection_for_write()
+    assert connection.ssl["ssl_cert_reqs"] == ssl.CERT_REQUIRED
 
 
 def test_a_broker_that_is_down_loses_nothing_and_shows_no_password(site, calm):

@@ -22,7 +22,7 @@ from lipline.db.database import open_database
 from lipline.db.errors import LeaseLostError
 from lipline.db.jobs import Claimer, Owner, Scope
 from lipline.db.models import Base, Recording, Tag
-from lipline.db.results import read_chunks
+from lipline.db.results import read_chunk
 from lipline.db.sources import Labels
 from lipline.db.status import ended_after, overview
 from lipline.workers.keeper import Keeper, charge
@@ -103,7 +103,7 @@ def test_an_earlier_attempt_cannot_store_or_renew(ledger):
     with pytest.raises(LeaseLostError):
         ledger.finish(fresh)
     with ledger.database.read() as session:
-        [(_, [window])] = read_chunks(session, fresh.run_id)
+        _, [window] = read_chunk(session, fresh.run_id, 0)
     assert window.evaluations == fresh.attempt
 
 
@@ -119,7 +119,7 @@ def test_window_scores_come_back_as_they_were_stored(ledger):
     ]
     ledger.do(runs.finish_chunk, claim, Span(0, 3000), ChunkResult(windows[::-1], b"\0\xff", [Span(5, 9)]))
     with ledger.database.read() as session:
-        assert list(read_chunks(session, claim.run_id)) == [(b"\0\xff", windows)]
+        assert read_chunk(session, claim.run_id, 0) == (b"\0\xff", windows)
     assert ledger.count("skipped_spans") == 1
 
 
@@ -199,9 +199,11 @@ def test_a_lapsed_lease_is_taken_only_by_a_keeper_that_was_in_touch_throughout(l
     assert ledger.claim().failures == 1
 
 
-def test_work_fails_only_when_no_live_worker_has_its_models(ledger):
+@pytest.mark.parametrize("jobs_done", [1, 4])
+def test_work_fails_only_when_no_live_worker_has_its_models(ledger, jobs_done):
     ledger.submit("a")
-    ledger.work(1)
+    ledger.work(jobs_done)
+    assert ledger.claim(toolkits=["another"]) is None
     equipped = Keeper(ledger.database, Timing(), 1, [TOOLKIT])
     equipped.make_round()
     equipped.fail_unequipped()

@@ -162,6 +162,10 @@ def test_reaggregating_needs_no_video_and_removing_leaves_no_bytes(site):
     assert site.cli("reaggregate", "private-talk").stdout == "1 file reaggregated.\n"
     assert site.results(clip.name) == before
 
+    site.rows("""UPDATE recipes SET models = json_set(models, '$.mouth', 'refitted') RETURNING id""")
+    assert "another mouth model" in site.cli("reaggregate", "--all", status=1).stderr
+    assert site.results(clip.name) == before
+
     traces = (b"private-talk", evidence[-200:-168])
     assert all(trace in (site.folder / "lipline.db").read_bytes() for trace in traces)
     site.cli("remove", "1")
