@@ -12,10 +12,10 @@ import msgspec
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from lipline.core import models
-from lipline.core.errors import LiplineError, MissingFileError, MissingModelError, StorageUnavailableError
+from lipline.core.errors import LiplineError, MissingFileError, StorageUnavailableError
 from lipline.core.media.fingerprint import fingerprint
 from lipline.core.media.info import MediaInfo
+from lipline.core.models import require_same_fit
 from lipline.core.plan import count_chunks, plan_chunk
 from lipline.core.results import WindowScore
 from lipline.core.settings import Settings, Setup
@@ -103,7 +103,7 @@ def aggregate(attempt: Attempt) -> Outcome:
     run = attempt.read(lambda session: _read_run(session, claim))
 
     if run.settings.method == "sync":
-        _check_networks(run.models)
+        require_same_fit(run.models)
 
     def chunk(index: int) -> tuple[bytes, list[WindowScore]]:
         attempt.progress(index / run.chunks)
@@ -156,17 +156,6 @@ def _read_run(session: Session, claim: Claim) -> _RunFacts:
         content,
         [(location, stamp) for location, stamp in session.execute(copies)],
     )
-
-
-def _check_networks(used: dict[str, str]) -> None:
-    """Refuse evidence from other networks than those that this machine's judges were fitted to."""
-    here = models.describe_models("basic")
-    for role in (models.MOUTH.role, models.SOUND.role):
-        if used.get(role) != here[role]:
-            raise MissingModelError(
-                f"it was analysed with another {role} model than this machine has: "
-                "point LIPLINE_MODELS at that one, or run the file again"
-            )
 
 
 def _still_there(found: T | None) -> T:

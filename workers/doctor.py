@@ -11,10 +11,11 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from lipline.core.errors import LiplineError
+from lipline.core.media.discovery import find_recordings
 from lipline.core.media.probe import probe
 from lipline.db.database import Database, open_database
 from lipline.db.errors import DiskFullError
-from lipline.db.locations import locate
+from lipline.db.locations import is_url, locate
 from lipline.db.models import Source, State
 from lipline.db.pools import live_workers
 from lipline.workers.broker import Broker
@@ -33,7 +34,7 @@ class Finding:
 
 def examine(paths: Sequence[str]) -> Iterator[Finding]:
     """Check each part in turn. With no ``paths``, the archive's first and last files are tried."""
-    locations = [locate(path) for path in paths]
+    locations = [locate(_first_recording(path)) for path in paths]
     try:
         with closing(open_database()) as database:
             yield _finding("database", partial(_check_database, database))
@@ -46,6 +47,11 @@ def examine(paths: Sequence[str]) -> Iterator[Finding]:
     for location in locations:
         finding = _finding("media", partial(_check_media, location))
         yield Finding(finding.subject, finding.is_well, f"{location}: {finding.detail}")
+
+
+def _first_recording(path: str) -> str:
+    """Let one file stand for a folder."""
+    return path if is_url(path) else str(next(find_recordings([path]), path))
 
 
 def _finding(subject: str, check: Callable[[], str]) -> Finding:

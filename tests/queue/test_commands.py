@@ -103,7 +103,7 @@ def test_metrics_parse_and_count(cli, mixed):
 
 def test_doctor_names_each_part_that_is_wrong(cli, tmp_path):
     broker = f"redis://:hunter2@127.0.0.1:{free_port()}"
-    report = cli("doctor", EXAMPLE, tmp_path / "absent.mp4", broker=broker, status=1).stdout
+    report = cli("doctor", EXAMPLE.parent, tmp_path / "absent.mp4", broker=broker, status=1).stdout
     assert [line.split()[:2] for line in report.splitlines()] == [
         ["ok", "database"],
         ["ok", "workers"],

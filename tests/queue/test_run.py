@@ -163,7 +163,7 @@ def test_reaggregating_needs_no_video_and_removing_leaves_no_bytes(site):
     assert site.results(clip.name) == before
 
     site.rows("""UPDATE recipes SET models = json_set(models, '$.mouth', 'refitted') RETURNING id""")
-    assert "another mouth model" in site.cli("reaggregate", "--all", status=1).stderr
+    assert "LIPLINE_MODELS" in site.cli("reaggregate", "--all", status=1).stderr
     assert site.results(clip.name) == before
 
     traces = (b"private-talk", evidence[-200:-168])
