@@ -12,6 +12,7 @@ from lipline.core.results import Appearance, Timeline, Turn
 from lipline.db.archive.deriving import derive
 from lipline.db.archive.erasing import erase_forgotten
 from lipline.db.archive.found import Identity, store_found
+from lipline.db.archive.gathering import gather_strays
 from lipline.db.archive.linking import link_speakers, refresh_likenesses
 from lipline.db.archive.tables import (
     Correction,
@@ -52,6 +53,8 @@ def publish_timeline(session: Session, recording_id: int, run_id: int, timeline:
         erase_forgotten(session, recording_id)
     derive(session, recording_id)
     _tidy_people(session, former | {identity.person_id for identity in identities.values()})
+    if carried.anchors:
+        gather_strays(session, {pins[index].person_id for index in carried.anchors.values()})
 
 
 def withdraw_timeline(session: Session, recording_id: int) -> None:

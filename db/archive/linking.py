@@ -49,7 +49,7 @@ def link_speakers(
     )
     confirmed = [(number, heir) for number, heir in heirs.items() if heir in scores.get(number, ())]
     recognised = sorted(
-        ((number, next(iter(best))) for number, best in scores.items() if _is_clear(session, best)),
+        ((number, next(iter(best))) for number, best in scores.items() if is_clear(session, best)),
         key=lambda pair: -scores[pair[0]][pair[1]],
     )
     unopposed = [
@@ -65,7 +65,8 @@ def link_speakers(
     return {speaker.number: people.get(speaker.number) or new_person(session) for speaker in speakers}
 
 
-def _is_clear(session: Session, scores: Mapping[int, float]) -> bool:
+def is_clear(session: Session, scores: Mapping[int, float]) -> bool:
+    """Tell whether a face with these likenesses may go to the most similar person."""
     leaders = [person_id for person_id, score in scores.items() if score > max(scores.values()) - _TOSS_UP]
     if len(leaders) < 2:
         return bool(leaders)

@@ -61,6 +61,8 @@ def test_twins_in_one_picture_stay_two_and_a_toss_up_between_them_goes_to_neithe
     lipline("name", "b:speaker_2", "Pollux")
     publish(database, "c.mp4", portrait(face(1, 0.975)))
     assert people(database) == [("Pollux", "ab"), ("Castor", "b"), (None, "c")]
+    publish(database, "a.mp4", portrait(face(1)))
+    assert people(database) == [("Pollux", "ab"), ("Castor", "b"), (None, "c")]
 
 
 def test_a_split_and_peoples_ids_outlast_reaggregation(lipline, database):
@@ -72,6 +74,50 @@ def test_a_split_and_peoples_ids_outlast_reaggregation(lipline, database):
         publish(database, name, debate({1: face(1)}))
     assert lipline("people", "--json").stdout == before
     assert [stems for _, stems in people(database) if len(stems) > 1] == ["ab"]
+
+
+def test_a_name_given_without_a_template_reaches_those_found_before_it_had_one(lipline, database):
+    publish(database, "a.mp4", portrait(None))
+    lipline("name", "a:speaker_1", "Ada")
+    for name, template in {"b": face(1, 0.9), "c": face(1, 0.9), "d": face(2)}.items():
+        publish(database, f"{name}.mp4", portrait(template))
+    lipline("reassign", "c", "1-2", "nobody")
+    for _ in range(2):
+        publish(database, "a.mp4", portrait(face(1)))
+        assert people(database) == [("Ada", "abc"), (None, "d")]
+        turns = json.loads(lipline("turns", "--person", "Ada", "--json").stdout)
+        assert [turn["start_s"] for turn in turns] == [1, 1, 2]
+    lipline("undo")
+    lipline("undo")
+    assert people(database) == [(None, "abc"), (None, "d")]
+
+
+@pytest.mark.parametrize(
+    ("correction", "expected"),
+    [
+        (("name", "b:speaker_1", "Bo"), [("Ada", "a"), ("Bo", "bc")]),
+        (("split", "b:speaker_1"), [("Ada", "a"), (None, "c"), (None, "b")]),
+        (("reassign", "b", "1-2", "Ada"), [("Ada", "ab"), (None, "bc")]),
+        (("forget", "Ada"), [(None, "a"), (None, "bc")]),
+    ],
+)
+def test_a_face_that_is_learnt_late_overrules_no_correction(lipline, database, correction, expected):
+    for name, template in {"a": None, "b": face(1), "c": face(1)}.items():
+        publish(database, f"{name}.mp4", portrait(template))
+    lipline("name", "a:speaker_1", "Ada")
+    lipline(*correction)
+    publish(database, "a.mp4", portrait(face(1)))
+    assert people(database) == expected
+
+
+def test_of_twins_in_one_picture_only_the_closer_joins_a_face_that_is_learnt_late(lipline, database):
+    publish(database, "a.mp4", portrait(None))
+    lipline("name", "a:speaker_1", "Ada")
+    twins = make_timeline([], [(1, 0, 9, LEFT), (2, 0, 9, MIDDLE)], {1: face(1, 0.9), 2: face(1)})
+    publish(database, "b.mp4", twins)
+    publish(database, "a.mp4", portrait(face(1)))
+    seen = json.loads(lipline("appearances", "b", "--json").stdout)
+    assert [one["speaker"] for one in seen] == ["speaker_1", "Ada"]
 
 
 def test_workers_that_publish_one_new_face_at_once_make_one_person(database):
