@@ -93,10 +93,11 @@ def render(recording: str, out: Path | None, from_ms: int | None, to_ms: int | N
     from rich.console import Console
     from rich.progress import Progress
 
+    from lipline.core.media.discovery import RENDER_MARK, is_recording_name
     from lipline.web.drawings import save_video
 
     database, recording_id, stem, part = _chosen(recording, from_ms, to_ms)
-    out = out or Path(f"{stem}.speakers.mp4")
+    out = out or Path(f"{stem}{RENDER_MARK}.mp4")
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Rendering", total=1)
@@ -106,6 +107,9 @@ def render(recording: str, out: Path | None, from_ms: int | None, to_ms: int | N
 
         save_video(database, recording_id, out, part, force=force, progress=progress)
     click.echo(f"Wrote {click.format_filename(out)}")
+    if is_recording_name(out.name):
+        ending = f"{RENDER_MARK}{out.suffix}"
+        click.echo(f"A run of its folder will analyse it, unless its name ends in {ending}.", err=True)
 
 
 def _chosen(recording: str, from_ms: int | None, to_ms: int | None) -> tuple["Database", int, str, "Span"]:

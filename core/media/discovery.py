@@ -12,6 +12,8 @@ RECORDING_SUFFIXES = frozenset({
     ".aac", ".ac3", ".aif", ".aifc", ".aiff", ".amr", ".ape", ".au", ".bwf", ".caf", ".flac", ".m4a", ".m4b",
     ".mka", ".mp2", ".mp3", ".oga", ".opus", ".ra", ".rf64", ".sph", ".w64", ".wav", ".wma", ".wv",
 })  # fmt: skip
+RENDER_MARK = ".speakers"
+"""Ends the stem of a video that lipline has drawn on. Analysing it would count the same talk twice."""
 # Where file servers and Windows keep previews and deleted files.
 _SYSTEM_FOLDERS = frozenset({"@eadir", "#recycle", "$recycle.bin", "__macosx", "system volume information"})
 
@@ -23,7 +25,8 @@ def is_hidden(name: str) -> bool:
 
 def is_recording_name(name: str) -> bool:
     """Tell whether a file inside a searched folder is taken for a recording."""
-    return not is_hidden(name) and Path(name).suffix.lower() in RECORDING_SUFFIXES
+    path = Path(name.lower())
+    return not is_hidden(name) and path.suffix in RECORDING_SUFFIXES and not path.stem.endswith(RENDER_MARK)
 
 
 def find_recordings(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path]:

@@ -36,6 +36,13 @@ def test_folders_give_their_recordings_in_order_and_nothing_else(tmp_path):
     assert list(find_recordings([tmp_path])) == wanted
 
 
+def test_renders_are_passed_over_unless_they_are_named(tmp_path):
+    wanted = touch(tmp_path, "debate.mp4", "guest speakers.mp4", "speakers.mp4")
+    render, _ = touch(tmp_path, "debate.speakers.mp4", "out/Tape.Speakers.MOV")
+    assert list(find_recordings([tmp_path])) == wanted
+    assert list(find_recordings([render])) == [render]
+
+
 def test_named_files_are_given_whatever_they_are_and_once(tmp_path):
     video, hidden, bare = touch(tmp_path, "a.mp4", ".b.mp4", "tape_7")
     missing = tmp_path / "missing.mp4"
