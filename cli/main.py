@@ -4,18 +4,33 @@ import atexit
 import gc
 import importlib
 import io
+import os
 import pkgutil
+import shlex
 import sys
 from typing import Any
 
 import click
 
 from lipline.cli import commands
+from lipline.cli.interrupts import repeat_lost_interrupts
 from lipline.core.errors import LiplineError
 from lipline.core.threads import use_one_thread
 
 
 class _Lipline(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        word = args[0]
+        is_path = "." in word or "/" in word or os.path.lexists(word)
+        if is_path and word not in self.commands and not word.startswith("-") and not ctx.resilient_parsing:
+            path = (
+                "URL" if "://" in word else shlex.quote(click.format_filename(word))
+            )  # It may hold a secret.
+            ctx.fail(f"a command must come first; to analyse it: lipline run {path}")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -41,6 +56,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
 
 
+repeat_lost_interrupts()
 for _module in pkgutil.iter_modules(commands.__path__):
     for _command in importlib.import_module(f"{commands.__name__}.{_module.name}").COMMANDS:
         main.add_command(_command)
