@@ -4,13 +4,14 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, TextIO
 
 import click
 
-from lipline.core.archive.names import printable
+from lipline.cli.options import style_of
+from lipline.core.archive.names import counted, printable
 from lipline.core.formats.clock import fine_clock
 from lipline.core.formats.rows import Cells
 from lipline.core.formats.table import BYTE_ORDER_MARK, write_table
@@ -65,9 +66,12 @@ class Listing:
             return
         from lipline.core.formats.saving import saving_text
 
+        tally = count()
+        rows = (row for row, _ in zip(rows, tally, strict=False))
         with saving_text(self.out, force=self.force) as file:
             file.write(BYTE_ORDER_MARK if style == "csv" else "")
             _write(file, style, rows, columns, table, empty)
+        click.echo(f"Wrote {counted(next(tally), 'row')} to {click.format_filename(self.out)}", err=True)
 
     def _style(self) -> str:
         flags = {"csv": self.csv, "json": self.json, "jsonl": self.jsonl}
@@ -75,8 +79,8 @@ class Listing:
         asked |= {"table"} if self.style == "table" else set()
         if len(asked) > 1:
             raise click.UsageError(f"choose one format, not {' and '.join(sorted(asked))}")
-        ending = self.out.suffix[1:].lower() if self.out else ""
-        return asked.pop() if asked else ending if ending in flags else "table"
+        style = asked.pop() if asked else style_of(self.out, [*flags, "txt"])
+        return style if style in flags else "table"
 
 
 def _write(

@@ -1,6 +1,6 @@
 """Options and argument types that the archive's commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -56,6 +56,15 @@ def part_of(from_ms: int | None, to_ms: int | None, duration_ms: int) -> "Span":
             f"--from must come before --to and the recording's end, at {duration_ms / 1000} s"
         )
     return Span(start_ms, end_ms)
+
+
+def style_of(out: Path | None, styles: Sequence[str]) -> str | None:
+    """Return the format that the ending of --out asks for, if it has one."""
+    ending = out.suffix[1:].lower() if out else ""
+    if ending and ending not in styles:
+        endings = ", ".join(f".{style}" for style in styles)
+        raise click.BadParameter(f"cannot write .{ending}; choose one of {endings}", param_hint="--out")
+    return ending or None
 
 
 force_option = click.option("--force", is_flag=True, help="Replace a file even if it is not lipline's own.")

@@ -15,6 +15,7 @@ from lipline.core.errors import InvalidInputError, LiplineError
 from lipline.db.archive.tables import FoundSpeaker, Person, SpeakerRow
 from lipline.db.locations import is_url, locate
 from lipline.db.models import MAX_ID, Recording, Source
+from lipline.db.suggesting import suggest_file, suggest_person
 
 _CHOICES_SHOWN = 5
 
@@ -66,7 +67,10 @@ def _sources(session: Session, text: str) -> Sequence[Any]:
     for condition in _file_conditions(session, text):
         if sources := session.execute(query.where(condition).order_by(Source.id)).all():
             return sources
-    raise NotFoundError(f"no recording has the name, path or id {_shown(text)}; `lipline status` lists them")
+    guess = "" if is_url(text) or id_in(text) else suggest_file(session, text)
+    raise NotFoundError(
+        f"no recording has the name, path or id {_shown(text)}{guess}; `lipline status` lists them"
+    )
 
 
 def no_timeline(name: str, state: str, error: str | None) -> NotFoundError:
@@ -137,7 +141,7 @@ def find_who(session: Session, text: str) -> Who:
         return person_id
     if number:
         return require_person(session, number)
-    problem = NotFoundError(f"nobody has the name {_shown(text)}; `lipline people` lists everyone")
+    problem = None
     if speaker_number(text):
         problem = NotFoundError(f"{text} is someone else in each recording; write RECORDING:{text}")
     for colon in (match.start() for match in re.finditer(":(?!//)", text)):
@@ -147,7 +151,9 @@ def find_who(session: Session, text: str) -> Who:
             return find_speaker(session, find_recording(session, text[:colon]), text[colon + 1 :])
         except NotFoundError as error:
             problem = error
-    raise problem
+    raise problem or NotFoundError(
+        f"nobody has the name {_shown(text)}{suggest_person(session, text)}; `lipline people` lists everyone"
+    )
 
 
 def is_present(session: Session, person_id: int) -> bool:

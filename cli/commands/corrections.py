@@ -26,14 +26,25 @@ def name(words: tuple[str, ...], sheet: Path | None, clear: bool) -> None:
     Example: lipline name debate.mp4:speaker_1 "Ada Lovelace"
     """
     from lipline.cli.correcting import correcting, name_from_sheet
+    from lipline.core.archive.names import speaker_number
     from lipline.db.archive.naming import give_name
-    from lipline.db.lookup import find_who
+    from lipline.db.lookup import NotFoundError, find_who
 
     who, new_name = (words, None) if clear else (words[:-1], "".join(words[-1:]))
+
+    def correct(session: "Session") -> "Outcome":
+        try:
+            found = find_who(session, ":".join(who))
+        except NotFoundError as error:
+            if len(who) == 1 or speaker_number(who[1]) is not None:
+                raise
+            raise NotFoundError(f"{error}. A name with spaces needs quotes around it") from error
+        return give_name(session, found, new_name)
+
     if sheet and not words and not clear:
         name_from_sheet(sheet)
     elif not sheet and 1 <= len(who) <= 2:
-        correcting(lambda session: give_name(session, find_who(session, ":".join(who)), new_name))
+        correcting(correct)
     else:
         raise click.UsageError(
             "give WHO and a NAME (in quotes, if it has spaces), WHO and --clear, or --sheet"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from lipline.cli.options import FILE, force_option
+from lipline.cli.options import FILE, force_option, style_of
 
 _FORMATS = ("rttm", "uem", "faces", "json", "csv", "vtt", "srt", "eaf", "textgrid", "otio")
 
@@ -88,13 +88,13 @@ def transcript(recording: str, file: Path, out: Path | None, style: str | None, 
 
     with open_database().read() as session:
         timeline = read_timeline(session, find_recording(session, recording))
-    ending = out.suffix[1:].lower() if out else None
-    named = name_transcript(file, timeline, style or (ending if ending in STYLES else None))
+    named = name_transcript(file, timeline, style or style_of(out, STYLES))
     if out is None:
         sys.stdout.write(named)
     else:
         with saving_text(out, force=force) as saved:
             saved.write(named)
+        click.echo(f"Wrote {click.format_filename(out)}", err=True)
 
 
 COMMANDS = [export, transcript]

@@ -49,6 +49,16 @@ def clean_name(text: str) -> str:
     return name
 
 
+def resembles_label(text: str) -> bool:
+    """Tell whether text is more likely a slip for one of lipline's own labels than a name."""
+    from difflib import get_close_matches
+
+    letters = "".join(filter(str.isalpha, text.casefold()))
+    if any(map(str.isdigit, text)):
+        return bool(get_close_matches(letters, ["speaker", "spk"], cutoff=0.75))
+    return bool(get_close_matches(letters, [UNATTRIBUTED, NOBODY, NEW_SPEAKER], cutoff=0.83))
+
+
 def name_key(name: str) -> str:
     """Return the form in which names are compared: letter case and spacing do not count."""
     return unicodedata.normalize("NFC", printable(" ".join(name.split())).casefold())

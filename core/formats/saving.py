@@ -17,6 +17,12 @@ from typing import TextIO
 
 from lipline.core.errors import LiplineError
 
+# Programs that open these by their ending would call a text file damaged.
+_NOT_TEXT = frozenset({
+    ".doc", ".docx", ".feather", ".gz", ".numbers", ".ods", ".odt", ".parquet", ".pdf", ".xls", ".xlsb",
+    ".xlsm", ".xlsx", ".zip",
+})  # fmt: skip
+
 
 class SaveError(LiplineError):
     """A file that could not be written, or that would have replaced one of the user's."""
@@ -50,6 +56,10 @@ def saving(path: Path, *, force: bool = False) -> Iterator[Path]:
 @contextmanager
 def saving_text(path: Path, *, force: bool = False) -> Iterator[TextIO]:
     """Like ``saving``, for UTF-8 text whose line ends are written as given."""
+    if path.suffix.lower() in _NOT_TEXT:
+        raise SaveError(
+            f"cannot write {path}: lipline writes text, not {path.suffix}; spreadsheets open .csv"
+        )
     with saving(path, force=force) as draft, draft.open("x", encoding="utf-8", newline="") as file:
         yield file
 

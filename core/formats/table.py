@@ -48,7 +48,7 @@ def read_table(
     separate cells. Column names are compared as lower-case words joined by underscores, so "Time (s)"
     is ``time_s``; ``aliases`` maps other names, in that form, to ours.
     """
-    with open_text(path) as file:
+    with open_text(path, save_as="UTF-8 (in a spreadsheet, as 'CSV UTF-8')") as file:
         opening = list(islice(file, _LINES_SEARCHED_FOR_HEADER))
         header_line, separator, columns = _find_header(path, opening, required, aliases or {})
         reader = csv.reader(

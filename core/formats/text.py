@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import TextIO
 
 from lipline.core.errors import InvalidInputError, LimitError, MissingFileError
+from lipline.core.media.discovery import RECORDING_SUFFIXES
 
 MAX_TEXT_BYTES = 500_000_000
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
+def open_text(path: Path, *, save_as: str = "UTF-8") -> Iterator[TextIO]:
     """Open a UTF-8 file. Any kind of line end ends a line, and is read as a line feed."""
+    if path.suffix.lower() in RECORDING_SUFFIXES:
+        raise InvalidInputError(f"{path} is a recording, where a text file is needed")
     try:
         file = path.open(encoding="utf-8-sig")
     except OSError as error:
@@ -25,9 +28,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
         try:
             yield file
         except UnicodeDecodeError as error:
-            raise InvalidInputError(
-                f"{path}: not UTF-8 text; save it again as UTF-8 (in a spreadsheet, as 'CSV UTF-8')"
-            ) from error
+            raise InvalidInputError(f"{path}: not UTF-8 text; save it again as {save_as}") from error
 
 
 def parse_number(text: str, what: str) -> float:

@@ -13,7 +13,7 @@ from lipline.core.archive.carving import carve
 from lipline.core.archive.cover import SLIVER_MS, Cover
 from lipline.core.archive.names import clean_name, counted
 from lipline.core.archive.reassigning import Verdict
-from lipline.core.archive.records import AppearanceRecord, TurnRecord
+from lipline.core.archive.records import AppearanceRecord, RecordingRecord, TurnRecord
 from lipline.core.errors import InvalidInputError
 from lipline.core.formats.clock import fine_clock
 from lipline.core.span import Span
@@ -56,6 +56,7 @@ def reassign(
     """
     change = Change(session)
     timeline = read_timeline(session, recording_id)
+    _check_within(timeline.recording, when if isinstance(when, int) else when.start_ms)
     turns = _chosen(timeline.turns, when, speaker, "speaks")
     pieces = [(turn, turn.span) for turn in turns]
     if isinstance(when, Span):
@@ -63,7 +64,7 @@ def reassign(
         pieces = [
             (t, piece) for t, piece in pieces if piece.length_ms >= SLIVER_MS or piece == t.span
         ] or pieces
-    person_id = _person(change, recording_id, to)
+    person_id, receiver = _person(change, recording_id, to)
     for turn, piece in pieces:
         others = [
             t.span for t in timeline.turns if t.person_id != turn.person_id and t.span.overlap_ms(piece)
@@ -78,22 +79,21 @@ def reassign(
     what = f"{_stretch([piece for _, piece in pieces], 'turn')} of {timeline.recording.name}"
     if to is Special.NOBODY:
         return change.finish(f"Struck out {turns[0].speaker}'s {what}")
-    return change.finish(f"Gave {turns[0].speaker}'s {what} to {_describe(change, person_id)}", person_id)
+    return change.finish(f"Gave {turns[0].speaker}'s {what} to {receiver}", person_id)
 
 
 def add_turn(session: Session, recording_id: int, span: Span, to: Target) -> Outcome:
     """Add speech that was missed. Whatever else is said then stays."""
     change = Change(session)
     recording = read_recording(session, recording_id)
-    if span.end_ms > recording.duration_ms:
-        raise InvalidInputError(f"{recording.name} ends at {recording.duration_ms / 1000} s")
+    _check_within(recording, span.end_ms - 1)
     if to is Special.NOBODY:
         raise InvalidInputError("a turn that is added needs a speaker, or `unattributed`")
-    person_id = _person(change, recording_id, to)
+    person_id, receiver = _person(change, recording_id, to)
     verdict = msgspec.json.encode(Verdict(span, None, None, []))
     change.add("reassignments", recording_id=recording_id, person_id=person_id, verdict=verdict)
     what = f"{_stretch([span], 'turn')} of {recording.name}"
-    return change.finish(f"Added a {what} for {_describe(change, person_id)}", person_id)
+    return change.finish(f"Added a {what} for {receiver}", person_id)
 
 
 def reassign_face(
@@ -102,8 +102,10 @@ def reassign_face(
     """Give to someone else a face's whole appearances at a time or in a span, and what it says in them."""
     change = Change(session)
     timeline = read_timeline(session, recording_id)
+    _check_within(timeline.recording, when if isinstance(when, int) else when.start_ms)
     chosen = _chosen(timeline.appearances, when, speaker, "is on screen")
-    former, person_id = chosen[0].person_id, _person(change, recording_id, to)
+    former = chosen[0].person_id
+    person_id, receiver = _person(change, recording_id, to)
     if former is None or person_id is None:
         raise InvalidInputError(f"a face has to be someone's: give a speaker, a name or {names.NEW_SPEAKER}")
     if former == person_id:
@@ -121,7 +123,12 @@ def reassign_face(
     for carved in found.speakers[-len(by_host) :]:
         change.move("pins", former, person_id, Pin.id == change.own_pin(recording_id, carved.number))
     what = f"{_stretch([seen.span for seen in chosen], 'appearance')} of {timeline.recording.name}"
-    return change.finish(f"Gave {chosen[0].speaker}'s {what} to {_describe(change, person_id)}", person_id)
+    return change.finish(f"Gave {chosen[0].speaker}'s {what} to {receiver}", person_id)
+
+
+def _check_within(recording: RecordingRecord, time_ms: int) -> None:
+    if time_ms >= recording.duration_ms:
+        raise InvalidInputError(f"{recording.name} ends at {fine_clock(recording.duration_ms)}")
 
 
 def _chosen(records: Sequence[_Timed], when: Span | int, speaker: int | None, verb: str) -> list[_Timed]:
@@ -142,21 +149,29 @@ def _chosen(records: Sequence[_Timed], when: Span | int, speaker: int | None, ve
     return [one for one in during if one.speaker == meant[0]]
 
 
-def _person(change: Change, recording_id: int, to: Target) -> int | None:
-    """Return the target's person, vouched for so that they outlast this timeline."""
+def _person(change: Change, recording_id: int, to: Target) -> tuple[int | None, str]:
+    """Return the target's person, vouched for so that they outlast this timeline, and words for them."""
     if to is Special.NEW_SPEAKER:
-        return change.new_person()
+        person_id = change.new_person()
+        return person_id, f"a new person, with the id {person_id}"
     if isinstance(to, Special):
-        return None
+        return None, "nobody known"
     if isinstance(to, str):
-        to = person_named(change.session, to) or change.new_person(clean_name(to))
+        if not (known := person_named(change.session, to)):
+            return _newcomer(change, clean_name(to))
+        to = known
     require_person(change.session, to)
     change.pin(to, FoundSpeaker.recording_id == recording_id)
-    return to
+    return to, change.describe(to)
 
 
-def _describe(change: Change, person_id: int | None) -> str:
-    return change.describe(person_id) if person_id else "nobody known"
+def _newcomer(change: Change, name: str) -> tuple[int, str]:
+    if names.resembles_label(name):
+        raise InvalidInputError(
+            f"{name!r} looks like a slip for speaker_N, {names.NEW_SPEAKER}, {names.UNATTRIBUTED} or "
+            f"{names.NOBODY}; if it is a name, give it with `lipline name`"
+        )
+    return change.new_person(name), f"{name}, a new person"
 
 
 def _stretch(spans: Sequence[Span], noun: str) -> str:
