@@ -11,18 +11,22 @@ from lipline.core.archive.names import counted, printable
 from lipline.core.formats.clock import short_clock
 from lipline.db.models import State
 from lipline.db.status import FileStatus
-from lipline.workers.toolkits import Toolkit
+from lipline.workers.toolkits import Toolkit, Wanted, model_folder_warning
 from lipline.workers.watch import Standing
 
 _LOG_EVERY_SECONDS = 30
 _SETUPS = {
-    "basic": "basic (faces are followed by their look; people are not linked across recordings)",
+    "basic": "basic (people are not linked across recordings)",
     "full": "full (faces are recognised, and people are linked across recordings)",
 }
 
 
-def announce(toolkit: Toolkit) -> None:
-    click.echo(f"Set-up: {_SETUPS[toolkit.setup]}", err=True)
+def announce(toolkit: Toolkit, wanted: Wanted) -> None:
+    """Say which set-up is in force and, where that may come as a surprise, why."""
+    is_fallback = (toolkit.setup, wanted) == ("basic", "auto")
+    why = ", as the face models could not be had; see docs/models.md" * is_fallback
+    parts = [f"Set-up: {_SETUPS[toolkit.setup]}{why}", model_folder_warning()]
+    click.echo(". ".join(filter(None, parts)), err=True)
 
 
 @contextmanager

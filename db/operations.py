@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
+from lipline.core.errors import InvalidInputError
 from lipline.db import runs, sources
 from lipline.db.database import Database
 from lipline.db.models import ANY_TOOLKIT, Recording, Source, State
@@ -85,6 +86,28 @@ def remove(session: Session, source_id: int) -> list[str]:
         session.connection().execute(delete(Recording).where(Recording.id == recording_id))
     session.connection().execute(delete(Source).where(Source.id == source_id))
     return locations
+
+
+def remove_path(session: Session, source_id: int) -> list[str]:
+    """Forget one of the places where a recording was seen, keep the recording, and return that place."""
+    own_ledger(session.connection())
+    source = session.get(Source, source_id)
+    if source is None:
+        return []
+    location = source.location
+    if recording := source.recording_id and session.get(Recording, source.recording_id):
+        others = select(Source).where(Source.recording_id == recording.id, Source.id != source_id)
+        heir = session.scalar(others.order_by(Source.location != recording.location, Source.id))
+        if heir is None:
+            raise InvalidInputError(
+                f"{location} is its recording's only path: run the file where it is now, then remove this one"
+            )
+        recording.name, recording.location = heir.name, heir.location
+        heir.external_id = heir.external_id or source.external_id
+        session.flush()
+    sources.cancel(session, [source_id])
+    session.connection().execute(delete(Source).where(Source.id == source_id))
+    return [location]
 
 
 def _in_state(session: Session, source_ids: Collection[int], *states: State) -> list[int]:

@@ -45,8 +45,12 @@ class Broker:
 
     def __init__(self, url: str | None = None) -> None:
         self._url = url or os.environ.get("LIPLINE_BROKER", "")
-        if not self._url.startswith(("redis://", "rediss://", "redis+socket://")):
+        if not self._url:
             raise InvalidInputError("set LIPLINE_BROKER to a Redis URL, such as redis://localhost:6379/0")
+        if not self._url.startswith(("redis://", "rediss://", "redis+socket://")):
+            raise InvalidInputError(
+                "LIPLINE_BROKER must start with redis:// or rediss://, as in redis://localhost:6379/0"
+            )
         # Past a bare / ? or #, the rest of a password would be taken for the host, looked up, and printed.
         if re.match(r"rediss?://[^/?#]*[/?#].*@", self._url):
             raise InvalidInputError("LIPLINE_BROKER is not a URL: percent-encode its password")

@@ -4,25 +4,27 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from sqlalchemy import func, select
 
 from lipline.core.errors import LiplineError
-from lipline.core.media.discovery import find_recordings
 from lipline.core.media.probe import probe
 from lipline.db.database import Database, open_database
 from lipline.db.errors import DiskFullError
-from lipline.db.locations import is_url, locate
+from lipline.db.locations import locate
 from lipline.db.models import Source, State
 from lipline.db.pools import live_workers
 from lipline.workers.broker import Broker
 from lipline.workers.storage import open_location
-from lipline.workers.toolkits import toolkits_here, wanted_setup
+from lipline.workers.submission import locations_of
+from lipline.workers.toolkits import model_folder_warning, toolkits_here, wanted_setup
 
 _LEAST_FREE_BYTES = 100 * 10**6
+_FILES_TRIED = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,24 +36,36 @@ class Finding:
 
 def examine(paths: Sequence[str]) -> Iterator[Finding]:
     """Check each part in turn. With no ``paths``, the archive's first and last files are tried."""
-    locations = [locate(_first_recording(path)) for path in paths]
+    samples: list[str] = []
     try:
         with closing(open_database()) as database:
             yield _finding("database", partial(_check_database, database))
             yield _finding("workers", partial(_list_workers, database))
-            locations = locations or _sample_locations(database)
+            samples = [] if paths else _sample_locations(database)
     except LiplineError as error:
         yield Finding("database", False, str(error))
     yield _finding("broker", _check_broker)
-    yield _finding("models", _check_models)
-    for location in locations:
-        finding = _finding("media", partial(_check_media, location))
-        yield Finding(finding.subject, finding.is_well, f"{location}: {finding.detail}")
+    models = _finding("models", _check_models)
+    yield replace(models, detail="; ".join(filter(None, [models.detail, model_folder_warning()])))
+    yield from map(_media_finding, samples)
+    for path in paths:
+        yield from _examine_path(path)
 
 
-def _first_recording(path: str) -> str:
-    """Let one file stand for a folder."""
-    return path if is_url(path) else str(next(find_recordings([path]), path))
+def _examine_path(path: str) -> Iterator[Finding]:
+    try:
+        locations = list(islice(locations_of(path), _FILES_TRIED + 1))
+    except LiplineError as error:
+        yield Finding("media", False, str(error))
+        return
+    yield from map(_media_finding, locations[:_FILES_TRIED])
+    if len(locations) > _FILES_TRIED:
+        yield Finding("media", True, f"{locate(path)}: only its first {_FILES_TRIED} recordings were tried")
+
+
+def _media_finding(location: str) -> Finding:
+    finding = _finding("media", partial(_check_media, location))
+    return replace(finding, detail=f"{location}: {finding.detail}")
 
 
 def _finding(subject: str, check: Callable[[], str]) -> Finding:

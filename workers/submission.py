@@ -81,6 +81,11 @@ def register_files(
     return registered
 
 
+def locations_of(text: str) -> Iterator[str]:
+    """Yield the files that a submission of this text would register."""
+    return (entry.location for entry in _entries(Given(text), keep_secret=False))
+
+
 def _once_each(entries: Iterable[Entry]) -> Iterator[Entry]:
     seen = set()
     for entry in entries:

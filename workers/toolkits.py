@@ -34,6 +34,14 @@ def wanted_setup(text: str | None = None) -> Wanted:
     return cast(Wanted, wanted)
 
 
+def model_folder_warning() -> str | None:
+    """Say so if ``LIPLINE_MODELS`` leads nowhere. It is no error, as the models may be had elsewhere."""
+    folder = os.environ.get("LIPLINE_MODELS")
+    if folder and not os.path.isdir(os.path.expanduser(folder)):  # noqa: PTH111, PTH112
+        return f"LIPLINE_MODELS is {folder!r}, which is not a folder"
+    return None
+
+
 def choose_toolkit(database: Database, wanted: Wanted, *, runs_here: bool) -> Toolkit:
     """Return the toolkit to pin new work to. An archive that has used the full one never drops it unasked."""
     with database.read() as session:

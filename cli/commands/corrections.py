@@ -38,7 +38,9 @@ def name(words: tuple[str, ...], sheet: Path | None, clear: bool) -> None:
         except NotFoundError as error:
             if len(who) == 1 or speaker_number(who[1]) is not None:
                 raise
-            raise NotFoundError(f"{error}. A name with spaces needs quotes around it") from error
+            raise NotFoundError(
+                f"a name with spaces needs quotes around it. Read as RECORDING SPEAKER NAME: {error}"
+            ) from error
         return give_name(session, found, new_name)
 
     if sheet and not words and not clear:

@@ -164,7 +164,8 @@ def reaggregate(files: Sequence[str], everything: bool, queue: bool) -> None:
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
-def remove(files: Sequence[str], yes: bool) -> None:
+@click.option("--path-only", is_flag=True, help="Drop just this path of a renamed or copied recording.")
+def remove(files: Sequence[str], yes: bool, path_only: bool) -> None:
     """Delete all that is stored of recordings: results, faces and corrections. The videos are not touched.
 
     Example: lipline remove interview.mp4
@@ -177,11 +178,12 @@ def remove(files: Sequence[str], yes: bool) -> None:
 
     database = open_database()
     ids = named_sources(database, files, one_each=True)
-    if not yes and sys.stdin.isatty():
+    removal = operations.remove_path if path_only else operations.remove
+    if not (yes or path_only) and sys.stdin.isatty():
         click.echo("\n".join(map(file_line, statuses_of(database, ids))), err=True)
-        click.confirm("Delete all that is stored of these, for good?", abort=True, err=True)
+        click.confirm("Delete all that is stored of these and their copies, for good?", abort=True, err=True)
     for source_id in ids:
-        for location in database.insisting(operations.remove, source_id):
+        for location in database.insisting(removal, source_id):
             click.echo(printable(f"Removed {location}"))
 
 

@@ -14,7 +14,6 @@ from lipline.cli.run_options import jobs_option, run_options
 if TYPE_CHECKING:
     from lipline.core.settings import Settings
     from lipline.workers.submission import Given
-    from lipline.workers.watch import Standing
 
 _MOST_SUMMARIES = 10
 _INTERRUPTED = 130
@@ -39,27 +38,14 @@ def run(given: Iterable["Given"], settings: "Settings", setup: str | None, jobs:
     from lipline.workers.submission import register_files
     from lipline.workers.toolkits import choose_toolkit, wanted_setup
 
-    is_stopping = False
-
-    def stop(*_: object) -> None:
-        nonlocal is_stopping
-        is_stopping = True
-        raise KeyboardInterrupt
-
-    def show_or_stop(standing: "Standing") -> None:
-        if is_stopping:  # Python drops an exception that is raised while a finaliser runs.
-            raise KeyboardInterrupt
-        show(standing)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         database = open_database()
         toolkit = choose_toolkit(database, wanted_setup(setup), runs_here=True)
-        announce(toolkit)
+        announce(toolkit, wanted_setup(setup))
         ids = [file.id for file in register_files(database, given, settings, toolkit, runs_here=True)]
         with progress_bar() as show:
-            run_here(database, ids, toolkit, jobs or default_processes(), show_or_stop)
+            run_here(database, ids, toolkit, jobs or default_processes(), show)
     except KeyboardInterrupt:
         click.echo("Stopped. Run the same command again to resume.", err=True)
         sys.exit(_INTERRUPTED)
@@ -113,7 +99,7 @@ def submit(
 
     database = open_database()
     toolkit = choose_toolkit(database, wanted_setup(setup), runs_here=False)
-    announce(toolkit)
+    announce(toolkit, wanted_setup(setup))
     files = register_files(database, given, settings, toolkit, priority=priority)
     ids, queued = [file.id for file in files], [file.id for file in files if file.is_new_work]
     known = f"; {len(ids) - len(queued):,} known already" * (len(queued) < len(ids))

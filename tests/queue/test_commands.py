@@ -93,6 +93,63 @@ def test_remove_refuses_a_name_that_fits_two_files(cli, ledger):
     assert list(ledger.states()) == ["a.mp4"]
 
 
+def test_a_stale_path_can_be_dropped_but_not_a_recordings_last(cli, ledger):
+    ledger.submit("old.mp4", "talk", labels=Labels("TAPE-7"))
+    ledger.work()
+    cli("name", "old:speaker_1", "Ada")
+    assert "only path" in cli("remove", "--path-only", "old", status=1).stderr
+    ledger.submit("new.mp4", "talk")
+    ledger.work()
+    assert cli("remove", "--path-only", "old").stdout == "Removed /archive/old.mp4\n"
+    assert ledger.states() == {"new.mp4": "done"}
+    turn = json.loads(cli("turns", "TAPE-7", "--json").stdout)[0]
+    assert (turn["recording"], turn["speaker"]) == ("new.mp4", "Ada")
+
+
+def test_dropping_a_path_leaves_the_work_that_its_copy_waits_for(cli, ledger):
+    for name in ("old.mp4", "new.mp4"):
+        ledger.submit(name, "talk", priority=1 if name == "new.mp4" else 0)
+        ledger.work(1)
+    cli("remove", "--path-only", "old")
+    ledger.work()
+    assert ledger.states() == {"new.mp4": "done"}
+
+
+@pytest.mark.parametrize("options", [(), ("--path-only",)])
+def test_a_mistyped_path_can_be_removed(cli, ledger, tmp_path, options):
+    cli("submit", tmp_path / "debat.mp4", status=1)
+    assert ledger.states() == {"debat.mp4": "failed"}
+    cli("remove", *options, tmp_path / "debat.mp4")
+    assert ledger.states() == {}
+
+
+def test_the_basic_set_up_is_explained_and_a_wrong_model_folder_named(cli, tmp_path, monkeypatch):
+    assert "could not be had" not in cli("submit", EXAMPLE).stderr
+    monkeypatch.setattr("lipline.workers.toolkits.choose_setup", lambda wanted: "basic")
+    monkeypatch.setattr("lipline.workers.toolkits.describe_models", lambda setup: {})
+    line = cli("submit", EXAMPLE, setup="auto", models=str(tmp_path / "modles")).stderr.splitlines()[0]
+    assert "face models could not be had; see docs/models.md" in line
+    assert "modles', which is not a folder" in line
+    assert "not a folder" not in cli("submit", EXAMPLE, models=str(tmp_path)).stderr
+    monkeypatch.setattr("lipline.core.analysis.warm_up", lambda setup: None)
+    assert "which is not a folder" in cli("doctor", models=str(EXAMPLE)).stdout
+
+
+def test_a_broker_without_a_scheme_is_told_from_none(cli):
+    assert "is not set" in cli("doctor").stdout
+    report = cli("doctor", broker=f":hunter2@127.0.0.1:{free_port()}", status=1).stdout
+    assert "must start with redis://" in report and "hunter2" not in report
+
+
+def test_doctor_tries_the_first_recordings_of_folders_and_patterns(cli, tmp_path):
+    (tapes := tmp_path / "tapes").mkdir()
+    assert "holds no recordings" in cli("doctor", tapes, status=1).stdout
+    for number in range(12):
+        (tapes / f"{number}.mp4").symlink_to(EXAMPLE)
+    report = cli("doctor", tapes, tapes / "9*.mp4").stdout
+    assert report.count(", 20.0 s") == 11 and "only its first 10" in report
+
+
 def test_metrics_parse_and_count(cli, mixed):
     families = text_string_to_metric_families(cli("metrics").stdout)
     samples = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
