@@ -132,7 +132,9 @@ def test_a_crash_or_a_fault_in_lipline_fails_one_file(site):
         loop_example(site.folder / f"{name}.mp4", 1, title=name) for name in ("crashes", "faulty", "good")
     ]
     done = site.cli("run", *clips, "--jobs", "1", status=1)
-    assert "5 attempts to analyse chunk 0; in the last, its process ended (Killed)" in done.stderr
+    # The pool and the keeper's round race to notice a death, and word it differently.
+    causes = ("ended (Killed)", "crashed or was killed")
+    assert any(f"5 attempts to analyse chunk 0; in the last, its process {c}" in done.stderr for c in causes)
     assert "in the last, ZeroDivisionError" in done.stderr
     assert done.stderr.count("Traceback") == 1
     assert site.states() == {"crashes.mp4": "failed", "faulty.mp4": "failed", "good.mp4": "done"}
