@@ -21,6 +21,7 @@ class Network:
     def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_cpu_mem_arena = False  # An arena would keep each network's peak for good.
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

@@ -108,6 +108,8 @@ class PacketReader:
             raise
 
     def close(self) -> None:
+        # The generator refers back to this reader, and that cycle would keep the decoder's frames in memory.
+        self.packets = iter(())
         self.container.close()
 
     def _enter(self) -> Iterator[Packet]:

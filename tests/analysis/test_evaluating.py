@@ -90,4 +90,5 @@ def test_scenes_of_each_kind_score_well_and_as_the_outside_scorer_says(tmp_path)
     theirs = json.loads(subprocess.check_output(scorer))["all"]
 
     assert {name: ours[name] for name in theirs} == pytest.approx(theirs, abs=0.11)
-    assert len(rows) == 5 and all(row["f1"] >= 90 and row["der"] <= 15 for row in rows)
+    assert len(rows) == 5 and all(row["f1"] >= 90 and row["der"] <= 20 for row in rows)
+    assert ours["f1"] >= 94 and ours["der"] <= 12

@@ -1,5 +1,7 @@
 """However a picture is stored, it comes out upright, with square pixels, and at one size."""
 
+import gc
+import weakref
 from fractions import Fraction
 
 import av
@@ -9,6 +11,7 @@ import pytest
 from lipline.core.media.decoding import Decoding
 from lipline.core.media.probe import probe
 from lipline.core.span import Span
+from support import EXAMPLE
 from support.clock import assert_chunks_match, clock_clip, decode
 from support.media import EXAMPLE, Clip, join, resave
 
@@ -115,3 +118,17 @@ def test_cover_art_is_not_video(tmp_path, name, codec):
     whole = decode(tmp_path / name)
     assert (whole.info.width, whole.info.frame_rate, whole.lumas) == (0, None, {})
     assert whole.heard_ms(1000) == pytest.approx(1000, abs=30)
+
+
+def test_a_decoding_leaves_nothing_for_the_garbage_collector():
+    """Its reader holds the decoder, and so tens of megabytes of frames."""
+    gc.disable()
+    try:
+        with EXAMPLE.open("rb") as file:
+            with Decoding(file, probe(file), pictures=Span(0, 1000), sound=Span(0, 1000)) as decoding:
+                next(decoding.pictures())
+                reader = weakref.ref(decoding._reader)
+            del decoding
+        assert reader() is None
+    finally:
+        gc.enable()
