@@ -11,7 +11,6 @@ import pytest
 from lipline.core.media.decoding import Decoding
 from lipline.core.media.probe import probe
 from lipline.core.span import Span
-from support import EXAMPLE
 from support.clock import assert_chunks_match, clock_clip, decode
 from support.media import EXAMPLE, Clip, join, resave
 
