@@ -69,5 +69,6 @@ def _find_shift(before: Pixels, after: Pixels) -> tuple[float, float, float]:
     fraction_x = min(max((yy * xt - xy * yt) / determinant, -1.0), 1.0)
     fraction_y = min(max((xx * yt - xy * xt) / determinant, -1.0), 1.0)
     # What that step explains is no mismatch; otherwise a pan would look like a change of face.
-    explained = (fraction_x * xt + fraction_y * yt) / (2 * best_spread)
+    # Half a pixel explains only so much, and nothing of a patch that has gone flat.
+    explained = min((fraction_x * xt + fraction_y * yt) / (2 * best_spread), 0.2 * max(best, 0.0))
     return best_x - REACH + fraction_x, best_y - REACH + fraction_y, min(best + explained, 1.0)

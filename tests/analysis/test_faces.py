@@ -58,6 +58,13 @@ def test_a_flat_patch_neither_moves_nor_matches():
     assert find_shift(*np.full((2, 30, 32), 90, np.uint8)) == pytest.approx((0, 0, 0), abs=1e-9)
 
 
+@pytest.mark.parametrize("level", [0, 20, 235])
+def test_a_face_does_not_match_a_tile_that_went_blank(still, level):
+    face = cv2.resize(still[90:220, 90:230, 1], (32, 30), interpolation=cv2.INTER_AREA)
+    blank = np.full_like(face, level)
+    assert find_shift(face, blank)[2] < 0.1 and find_shift(blank, face)[2] < 0.1
+
+
 @pytest.mark.parametrize("step", [1, 2, 4])
 def test_a_cut_out_is_the_mean_of_the_pixels_that_it_covers(step):
     plane = np.random.default_rng(2).integers(0, 256, (100, 120), np.uint8)
