@@ -67,7 +67,7 @@ def build_timeline(
                 )
         if number is None or not (someone.faces or speaking.any()):
             continue
-        speakers.append(_speaker(number, [face for face, _ in someone.faces]))
+        speakers.append(_speaker(number, someone.faces))
         for face, own in someone.faces:
             track = face.track
             # Where lips and sound are apart, a face is marked as speaking when its sound is.
@@ -76,7 +76,9 @@ def build_timeline(
                 speaking[track.first : track.stop], own[rows].clip(0.51), own[rows].clip(0, 0.49)
             )
             boxes, shown = track.boxes.clip(0, 1), span(track.first, track.stop)
-            appearances.append(Appearance(number, shown, boxes, marked, _offset_ms([face]), track.parts))
+            appearances.append(
+                Appearance(number, shown, boxes, marked, _offset_ms([(face, own)]), track.parts)
+            )
     turns.sort(key=lambda turn: (turn.span, turn.speaker or 0))
     appearances.sort(key=lambda appearance: (appearance.span, appearance.speaker))
     return Timeline(speakers, turns, appearances)
@@ -119,9 +121,9 @@ def _by_basis(start: int, stop: int, visible: Flags) -> list[tuple[int, int, boo
     return [(start + low, start + high, value) for (low, value), high in zip(changes, stops, strict=True)]
 
 
-def _speaker(number: int, faces: list[Face]) -> Speaker:
+def _speaker(number: int, faces: list[tuple[Face, Floats]]) -> Speaker:
     tracks = sorted(
-        (face.track for face in faces), key=lambda track: -float(np.sum(track.clarity**8, dtype=float))
+        (face.track for face, _ in faces), key=lambda track: -float(np.sum(track.clarity**8, dtype=float))
     )
     templates = [len(track.boxes) ** 0.5 * track.template for track in tracks if track.template is not None]
     thumbnail = next((track.thumbnail for track in tracks if track.thumbnail), None)
@@ -129,10 +131,11 @@ def _speaker(number: int, faces: list[Face]) -> Speaker:
     return Speaker(number, bool(faces), _offset_ms(faces), thumbnail, template)
 
 
-def _offset_ms(faces: list[Face]) -> int | None:
+def _offset_ms(faces: list[tuple[Face, Floats]]) -> int | None:
+    """Return the offset of the face that speaks most; a silent one has only borrowed its offset."""
     measured = [
-        (len(face.track.boxes), face.alignment.usual * FRAME_MS)
-        for face in faces
+        (float(own.sum()), face.alignment.usual * FRAME_MS)
+        for face, own in faces
         if face.alignment and face.alignment.proof > _MIN_PROOF and face.alignment.sureness.max() > 0.9
     ]
     return max(measured)[1] if measured else None
