@@ -25,9 +25,8 @@ class _Lipline(click.Group):
         word = args[0]
         is_path = "." in word or "/" in word or os.path.lexists(word)
         if is_path and word not in self.commands and not word.startswith("-") and not ctx.resilient_parsing:
-            path = (
-                "URL" if "://" in word else shlex.quote(click.format_filename(word))
-            )  # It may hold a secret.
+            # A URL may hold a secret, so it is not repeated.
+            path = "URL" if "://" in word else shlex.quote(click.format_filename(word))
             ctx.fail(f"a command must come first; to analyse it: lipline run {path}")
         return super().resolve_command(ctx, args)
 

@@ -1,7 +1,5 @@
 """From a chunk's watched faces and its sound to its evidence."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from lipline.core.arrays import Floats
@@ -78,5 +76,5 @@ def measure(
     return ChunkEvidence(own.start, size[1], sound[kept], voice[kept], listenings, tracks), scores
 
 
-def _exact(values: Floats | Sequence[float]) -> Floats:
+def _exact(values: Floats) -> Floats:
     return np.asarray(values, np.float16)

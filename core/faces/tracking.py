@@ -73,7 +73,7 @@ class _Tracker:
         self._trails.clear()
 
     def release(self, number: int) -> Iterator[TrackedPicture]:
-        released = [TrackedPicture(picture, {}, {}) for picture in self.held[:number]]
+        released = [TrackedPicture(picture, {}) for picture in self.held[:number]]
         del self.held[:number]
         if not released:
             return
