@@ -9,6 +9,7 @@ from lipline.core import models
 from lipline.core.evidence import pack
 from lipline.core.faces.boxes import TrackedPicture
 from lipline.core.faces.detection import load_detector
+from lipline.core.faces.recognition import load_recogniser
 from lipline.core.faces.shift import find_shift
 from lipline.core.faces.tracking import follow_faces
 from lipline.core.faces.watching import WatchedFace, watch
@@ -79,7 +80,9 @@ def analyse_chunk(
 
 def warm_up(setup: Setup) -> None:
     """Load the models and compile the default method's kernels, which takes seconds the first time."""
-    load_detector(setup)
+    load_detector(setup)(np.zeros((SIDE, SIDE, 3), np.uint8))
+    if setup == "full":
+        load_recogniser()
     load_network(models.locate(models.SPEECH))
     patches = np.zeros((MIN_FRAMES, SIDE, SIDE), np.uint8)
     find_shift(patches[0], patches[1])

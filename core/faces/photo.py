@@ -25,10 +25,10 @@ def photo_template(image: bytes) -> Floats:
     for margin in (1.0, 2.5):
         step = margin * max(photo.shape) / _SEARCH_SIDE
         faces = load_detector("full")(cut_out(photo, middle[0], middle[1], step, _SEARCH_SIDE, _SEARCH_SIDE))
-        faces = faces[faces[:, -1] >= _MIN_SCORE]
+        faces = faces[faces[:, 4] >= _MIN_SCORE]
         if len(faces):
             face = faces[faces[:, 3].argmax()]
-            x, y = middle + (face[:2] + face[2:4] / 2 - _SEARCH_SIDE / 2) * step
+            x, y = middle + (face[:2] - _SEARCH_SIDE / 2) * step
             portrait = cut_out(photo, x, y, face[3] * step / PORTRAIT_FACE, PORTRAIT_SIDE, PORTRAIT_SIDE)
             if (template := face_template(portrait)) is not None:
                 return template

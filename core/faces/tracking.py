@@ -8,8 +8,9 @@ import numpy as np
 from lipline.core.arrays import Floats
 from lipline.core.faces.boxes import TrackedPicture
 from lipline.core.faces.cuts import CutFinder
-from lipline.core.faces.detection import FINE_SCAN, QUICK_SCAN, Detector, look_closely, scan
+from lipline.core.faces.detection import FINE_SCAN, QUICK_SCAN, look_closely, scan
 from lipline.core.faces.trail import Trail
+from lipline.core.faces.yunet.detector import Detector
 from lipline.core.media.picture import Picture
 
 MAX_FACES = 25

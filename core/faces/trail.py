@@ -6,8 +6,9 @@ import numpy as np
 
 from lipline.core.arrays import Floats
 from lipline.core.faces.crops import cut_out
-from lipline.core.faces.detection import Detector, look_closely
+from lipline.core.faces.detection import look_closely
 from lipline.core.faces.shift import find_shift
+from lipline.core.faces.yunet.detector import Detector
 from lipline.core.media.picture import Picture
 
 CHECK_EVERY = 8

@@ -1,11 +1,9 @@
 import cv2
 import numpy as np
-import psutil
 import pytest
 from scipy import ndimage
 
 from lipline.core.errors import InvalidInputError, LimitError
-from lipline.core.faces import slimeface_library
 from lipline.core.faces.crops import cut_out
 from lipline.core.faces.detection import load_detector
 from lipline.core.faces.photo import photo_template
@@ -71,19 +69,6 @@ def test_a_cut_out_is_the_mean_of_the_pixels_that_it_covers(step):
     covered = plane[50 - 4 * step : 50 + 4 * step, 60 - 5 * step : 60 + 5 * step]
     expected = covered.reshape(8, step, 10, step).mean(axis=(1, 3))
     np.testing.assert_allclose(cut_out(plane, 60, 50, step, 10, 8), expected, atol=1.01)
-
-
-def test_the_library_finds_what_slimefaces_binding_does_and_keeps_no_memory(still):
-    import slimeface
-
-    expected = np.array(slimeface.detectRGB(640, 360, still[..., ::-1].tobytes())) / (1, 1, 1, 1, 100)
-    np.testing.assert_array_equal(slimeface_library.detect(still), expected)
-    assert (expected[:, 4] > 0.8).sum() == 2
-
-    before = psutil.Process().memory_info().rss
-    for _ in range(600):  # The binding would lose 29 MB.
-        slimeface_library.detect(still[:64, :64])
-    assert psutil.Process().memory_info().rss - before < 8e6
 
 
 def test_moving_faces_are_each_one_track_that_keeps_up(still, detector):
