@@ -21,7 +21,7 @@ import numpy as np
 from commands import lipline, lipline_json
 
 from lipline.core.arrays import Flags, Floats, Pixels
-from lipline.core.faces.crops import cut_out, cut_out_bgr
+from lipline.core.faces.crops import cut_out_bgr, cut_out_image
 from lipline.core.formats.table import Row, read_table
 from lipline.core.media.decoding import Decoding
 from lipline.core.media.probe import probe
@@ -148,7 +148,7 @@ def draw(people: list[Person], places: Floats, now: int, tiles: list[Tile]) -> P
             round(places[np.clip(now + tile.lag, 0, len(places) - 1), tile.person])
         ]
         step = FACE / (tile.face * height)
-        pixels = cut_out(view, VIEW / 2, VIEW / 2 + 0.05 * height * step, step, width, height)
+        pixels = cut_out_image(view, VIEW / 2, VIEW / 2 + 0.05 * height * step, step, width, height)
         canvas[y : y + height, x : x + width] = cv2.convertScaleAbs(pixels, alpha=tile.gain)
     return canvas
 

@@ -10,22 +10,15 @@ from lipline.core.evidence import ChunkEvidence, Listening, TrackEvidence
 from lipline.core.faces.watching import WatchedFace
 from lipline.core.plan import Chunk
 from lipline.core.results import WindowScore
-from lipline.core.span import SAMPLES_PER_FRAME
 from lipline.core.sync.projection import Projector
 from lipline.core.sync.search import score_windows
 
 
 def listen(chunk: Chunk, samples: Floats, total_frames: int) -> list[Listening]:
     """Run the speech model on the spans whose middle the chunk owns. ``samples`` cover ``chunk.sound``."""
-    first = chunk.sound.frames.start
-    return [
-        Listening(
-            span.start,
-            hear_voices(samples[(span.start - first) * SAMPLES_PER_FRAME :][: len(span) * SAMPLES_PER_FRAME]),
-        )
-        for span in listening_spans(total_frames)
-        if span[len(span) // 2] in chunk.span.frames
-    ]
+    spans = [span for span in listening_spans(total_frames) if span[len(span) // 2] in chunk.span.frames]
+    heard = hear_voices(samples, spans, chunk.sound.frames.start)
+    return [Listening(span.start, voices) for span, voices in zip(spans, heard, strict=True)]
 
 
 def measure(

@@ -1,5 +1,7 @@
 """Who makes speech when, within ten seconds, by pyannote's segmentation model."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lipline.core import models
@@ -13,6 +15,7 @@ VOICES = 3
 # The model's classes are none, each voice alone, and each pair.
 _VOICES_OF_CLASS = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
 _FIRST_CENTRE, _STEP = 495, 270  # In samples: the geometry of the model's output.
+_BATCH = 4  # The model's recurrent layers then take half as long a span; more would outgrow the cache.
 
 
 def listening_spans(frames: int) -> list[range]:
@@ -22,18 +25,29 @@ def listening_spans(frames: int) -> list[range]:
     return [range(start, min(start + LISTEN_FRAMES, frames)) for start in starts]
 
 
-def hear_voices(samples: Floats) -> Floats:
-    """Return the probability that each of up to three voices speaks, shape (frames, VOICES).
+def hear_voices(samples: Floats, spans: Sequence[range], first: int = 0) -> list[Floats]:
+    """Return, for each span of frames, the probability that each of up to three voices speaks.
 
-    The voices are told apart within these samples only: another call may order them otherwise.
+    The spans are equally long, and the samples are whole frames from ``first`` on. Each result has shape
+    (frames, VOICES). Voices are told apart within one span only: the next may order them otherwise.
     """
-    frames = -(-len(samples) // SAMPLES_PER_FRAME)
-    peak = np.abs(samples).max(initial=0)
-    if peak < 1e-6:
-        return np.zeros((frames, VOICES))
-    # The model normalises its input, but with a floor that very quiet sound falls below.
-    padded = np.pad(samples / peak, (0, max(SAMPLE_RATE - len(samples), 0)))
-    classes = np.exp(load_network(models.locate(models.SPEECH))(padded[None, None])[0])
-    centres = _FIRST_CENTRE + _STEP * np.arange(len(classes))
+    heard: list[Floats] = [np.zeros((len(span), VOICES)) for span in spans]
+    frames = samples.reshape(-1, SAMPLES_PER_FRAME)
+    pieces = [frames[span.start - first : span.stop - first].ravel() for span in spans]
+    peaks = [np.abs(piece).max(initial=0) for piece in pieces]
+    audible = [index for index, peak in enumerate(peaks) if peak >= 1e-6]
+    for start in range(0, len(audible), _BATCH):
+        indexes = audible[start : start + _BATCH]
+        batch = np.zeros((len(indexes), 1, max(len(pieces[0]), SAMPLE_RATE)), np.float32)
+        for row, index in zip(batch, indexes, strict=True):
+            # The model normalises its input, but with a floor that very quiet sound falls below.
+            row[0, : len(pieces[index])] = pieces[index] / peaks[index]
+        for index, classes in zip(indexes, load_network(models.locate(models.SPEECH))(batch), strict=True):
+            heard[index] = _at_frames(np.exp(classes) @ _VOICES_OF_CLASS, len(spans[index]))
+    return heard
+
+
+def _at_frames(voices: Floats, frames: int) -> Floats:
+    centres = _FIRST_CENTRE + _STEP * np.arange(len(voices))
     instants = (np.arange(frames) + 0.5) * SAMPLES_PER_FRAME
-    return np.stack([np.interp(instants, centres, voice) for voice in (classes @ _VOICES_OF_CLASS).T], axis=1)
+    return np.stack([np.interp(instants, centres, voice) for voice in voices.T], axis=1)

@@ -29,9 +29,7 @@ def describe_voice(samples: Floats, power: Floats) -> Floats:
 def _pitch(samples: Floats) -> Floats:
     # At a quarter of the rate: the low harmonics carry the pitch, and the transforms are small.
     rate, length = SAMPLE_RATE // 4, 200
-    low = (
-        np.convolve(samples, np.hanning(11), "same")[: len(samples) : 4] if len(samples) > 11 else samples[:0]
-    )
+    low = slices(samples, 11, 4) @ np.hanning(11).astype(np.float32)
     taper = np.hanning(length)
     pieces = slices(low, length, SAMPLES_PER_FRAME // 4)[: -(-len(samples) // SAMPLES_PER_FRAME)] * taper
     lags = np.arange(rate // _HIGHEST_HZ - 1, rate // _LOWEST_HZ + 2)

@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from lipline.core.arrays import Floats, Pixels
 from lipline.core.errors import InvalidInputError, LimitError
-from lipline.core.faces.crops import cut_out
+from lipline.core.faces.crops import cut_out_image
 from lipline.core.faces.detection import load_detector
 from lipline.core.faces.recognition import PORTRAIT_FACE, PORTRAIT_SIDE, face_template
 
@@ -24,12 +24,16 @@ def photo_template(image: bytes) -> Floats:
     # The second, wider view finds a face that fills a tightly cropped photo.
     for margin in (1.0, 2.5):
         step = margin * max(photo.shape) / _SEARCH_SIDE
-        faces = load_detector("full")(cut_out(photo, middle[0], middle[1], step, _SEARCH_SIDE, _SEARCH_SIDE))
+        faces = load_detector("full")(
+            cut_out_image(photo, middle[0], middle[1], step, _SEARCH_SIDE, _SEARCH_SIDE)
+        )
         faces = faces[faces[:, 4] >= _MIN_SCORE]
         if len(faces):
             face = faces[faces[:, 3].argmax()]
             x, y = middle + (face[:2] - _SEARCH_SIDE / 2) * step
-            portrait = cut_out(photo, x, y, face[3] * step / PORTRAIT_FACE, PORTRAIT_SIDE, PORTRAIT_SIDE)
+            portrait = cut_out_image(
+                photo, x, y, face[3] * step / PORTRAIT_FACE, PORTRAIT_SIDE, PORTRAIT_SIDE
+            )
             if (template := face_template(portrait)) is not None:
                 return template
     raise InvalidInputError("no clear face in the photo")

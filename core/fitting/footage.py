@@ -83,8 +83,8 @@ def _load(path: Path, labels: list[FaceLabel] | None, setup: Setup) -> Footage:
             samples = decoding.sound()
     samples = np.pad(samples, (0, -len(samples) % SAMPLES_PER_FRAME))
     speech = np.zeros(len(whole.frames), bool)
-    for span in listening_spans(len(speech)):
-        voices = hear_voices(samples[span.start * SAMPLES_PER_FRAME : span.stop * SAMPLES_PER_FRAME])
+    spans = listening_spans(len(speech))
+    for span, voices in zip(spans, hear_voices(samples, spans), strict=True):
         speech[span.start : span.stop] |= voices.sum(axis=1) > 0.5
 
     faces = [LabelledFace(f, np.array(f.patches), np.full(len(f.boxes), UNKNOWN)) for f in watched.values()]

@@ -36,13 +36,23 @@ def test_digital_silence_of_any_length_is_finite_and_voiceless(frames):
     samples = np.zeros(640 * frames, np.float32)
     described = describe_voice(samples, mel_power(samples))
     assert described.shape == (frames, COLUMNS) and np.isfinite(described).all()
-    assert not described[:, PITCH].any() and not hear_voices(samples).any()
+    assert not described[:, PITCH].any() and not np.any(hear_voices(samples, [range(frames)]))
 
 
 def test_loudness_changes_nothing_that_is_heard():
     samples = read_clip().sound[: 5 * 48_000 : 3]
-    np.testing.assert_allclose(hear_voices(samples * 1e-3), hear_voices(samples), atol=1e-3)
+    np.testing.assert_allclose(*(hear_voices(samples * gain, [range(125)]) for gain in (1, 1e-3)), atol=1e-3)
     np.testing.assert_allclose(*(sound_input(mel_power(samples * gain)) for gain in (1, 0.01)), atol=1e-2)
+
+
+def test_spans_heard_together_are_heard_as_each_alone():
+    samples = read_clip().sound[: 12 * 48_000 : 3].copy()
+    samples[2 * SAMPLE_RATE : 4 * SAMPLE_RATE] = 0
+    spans = [range(start, start + 50) for start in range(100, 400, 50)]
+    together = hear_voices(samples, spans, first=100)
+    alone = [hear_voices(piece, [range(50)])[0] for piece in np.split(samples, 6)]
+    np.testing.assert_allclose(together, alone, atol=1e-4)
+    assert [voices.max() > 0.9 for voices in together] == [True, False, True, True, True, True]
 
 
 @settings(derandomize=True, deadline=None)

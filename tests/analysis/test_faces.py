@@ -71,6 +71,30 @@ def test_a_cut_out_is_the_mean_of_the_pixels_that_it_covers(step):
     np.testing.assert_allclose(cut_out(plane, 60, 50, step, 10, 8), expected, atol=1.01)
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_a_cut_out_is_a_mean_of_bilinear_samples_even_past_the_edge_of_the_smallest_plane(seed):
+    random = np.random.default_rng(seed)
+    rows, columns, width, height = random.choice([1, 2, 7, 40], 4)
+    plane = random.integers(0, 256, (2 * rows, columns + 3), np.uint8)[::2, 3:]
+    x, y, step = *random.uniform(-10, 50, 2), random.choice([0.3, 2.4, 5.3, 11.0])
+    fine = 1 + (step > 2.5) + 2 * (step > 8)
+    places = [
+        centre - 0.5 + (np.arange(count * fine) + 0.5 - count * fine / 2) * step / fine
+        for centre, count in ((y, height), (x, width))
+    ]
+    samples = ndimage.map_coordinates(plane, np.meshgrid(*places, indexing="ij"), float, 1, "nearest")
+    expected = samples.reshape(height, fine, width, fine).mean(axis=(1, 3))
+    np.testing.assert_allclose(cut_out(plane, x, y, step, width, height), expected, atol=0.501)
+
+
+@pytest.mark.parametrize(
+    "place", [(np.nan, 0, 1, 4, 4), (0, np.inf, 1, 4, 4), (0, 0, -1, 4, 4), (0, 0, 1, 0, 4)]
+)
+def test_a_cut_out_that_lies_nowhere_is_refused(place):
+    with pytest.raises(ValueError, match="needs a place"):
+        cut_out(np.zeros((8, 8), np.uint8), *place)
+
+
 def test_moving_faces_are_each_one_track_that_keeps_up(still, detector):
     path = [(30 * np.sin(frame / 8), 12 * np.sin(frame / 5)) for frame in range(100)]
     warps = (np.array([[1, 0, x], [0, 1, y]]) for x, y in path)
