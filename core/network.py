@@ -23,6 +23,7 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_cpu_mem_arena = False  # An arena would keep each network's peak for good.
+        options.enable_mem_pattern = False  # Its one large block would be paged in afresh for every call.
         options.log_severity_level = 3
         # Quantised weights are then unpacked once, not in every call.
         options.add_session_config_entry("session.disable_quant_qdq", "1")

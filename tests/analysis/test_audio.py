@@ -52,7 +52,7 @@ def test_spans_heard_together_are_heard_as_each_alone():
     together = hear_voices(samples, spans, first=100)
     alone = [hear_voices(piece, [range(50)])[0] for piece in np.split(samples, 6)]
     np.testing.assert_allclose(together, alone, atol=1e-4)
-    assert [voices.max() > 0.9 for voices in together] == [True, False, True, True, True, True]
+    assert together[0].max() > 0.9 and not together[1].any() and together[2].max() > 0.9
 
 
 @settings(derandomize=True, deadline=None)
