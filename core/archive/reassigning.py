@@ -1,7 +1,8 @@
 """Replaying users' verdicts on who speaks over a timeline, be it the one they saw or a later one."""
 
+from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -44,22 +45,35 @@ def replay(
 ) -> list[Speech]:
     """Apply each verdict in favour of its person, oldest first. Return the turns in order of time."""
     turns = _join(found)
+    longest_ms = max((turn.span.length_ms for turn in turns), default=0)
     for verdict, person_id in verdicts:
-        start_ms, end_ms = verdict.span.start_ms, verdict.span.end_ms
-        during = [turn for turn in turns if turn.span.start_ms < end_ms and start_ms < turn.span.end_ms]
-        turns = [turn for turn in turns if turn.span.start_ms >= end_ms or start_ms >= turn.span.end_ms]
-        moved, overruled = [verdict.span], _overruled(during, verdict)
-        for turn in during:
-            if turn in overruled:
-                taken, left = Cover([verdict.span]).cut(turn.span)
-                moved += taken
-                turns += [replace(turn, span=span) for span in left]
-            else:
-                turns.append(turn)
-        if not verdict.struck:
-            [span] = Cover(moved).spans
-            turns.append(Speech(span, person_id, 1.0, _basis(span, person_id, on_screen), corrected=True))
+        # Every correction replays all earlier ones, so each must look at its own neighbourhood alone.
+        first = bisect_left(turns, (verdict.span.start_ms - longest_ms,), key=_order)
+        stop = bisect_left(turns, (verdict.span.end_ms,), key=_order)
+        near = turns[first:stop]
+        turns[first:stop] = [turn for turn in near if turn.span.end_ms <= verdict.span.start_ms]
+        during = [turn for turn in near if turn.span.end_ms > verdict.span.start_ms]
+        for turn in _apply(verdict, person_id, during, on_screen):
+            insort(turns, turn, key=_order)
+            longest_ms = max(longest_ms, turn.span.length_ms)
     return _join(turns) if verdicts else turns
+
+
+def _apply(
+    verdict: Verdict, person_id: int | None, during: list[Speech], on_screen: Mapping[int | None, Cover]
+) -> Iterator[Speech]:
+    """Yield the turns that take the place of those during a verdict."""
+    moved, overruled = [verdict.span], _overruled(during, verdict)
+    for turn in during:
+        if turn in overruled:
+            taken, left = Cover([verdict.span]).cut(turn.span)
+            moved += taken
+            yield from (replace(turn, span=span) for span in left)
+        else:
+            yield turn
+    if not verdict.struck:
+        [span] = Cover(moved).spans
+        yield Speech(span, person_id, 1.0, _basis(span, person_id, on_screen), corrected=True)
 
 
 def _overruled(during: list[Speech], verdict: Verdict) -> list[Speech]:
