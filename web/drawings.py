@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from lipline.core.drawing.curves import evidence_curves
 from lipline.core.errors import InvalidInputError
 from lipline.core.formats.saving import check_replaceable, saving
 from lipline.core.span import Span
 from lipline.db.archive.reading import read_faces, read_timeline
-from lipline.db.archive.windows import read_windows
+from lipline.db.archive.windows import read_curves
 from lipline.db.database import Database
 from lipline.db.locations import resolve
 
@@ -32,9 +31,9 @@ def save_plot(
         timeline = read_timeline(session, recording_id)
         part = part or Span(0, timeline.recording.duration_ms)
         around = Span(max(part.start_ms - _CURVE_MARGIN_MS, 0), part.end_ms + _CURVE_MARGIN_MS)
-        windows = read_windows(session, timeline, around)
+        curves = read_curves(session, timeline.recording, around)
     with saving(path, force=force) as draft:
-        draw_plot(draft, timeline, evidence_curves(timeline, windows), part, mark_ms)
+        draw_plot(draft, timeline, curves, part, mark_ms)
 
 
 def save_video(

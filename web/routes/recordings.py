@@ -8,14 +8,14 @@ from urllib.parse import quote
 from fastapi import APIRouter, Path, Query, Response
 
 from lipline.core.archive.records import RecordingRecord
-from lipline.core.drawing.curves import Curve, evidence_curves
+from lipline.core.drawing.curves import Curve
 from lipline.core.drawing.marks import in_lane_order
 from lipline.core.errors import LimitError
 from lipline.core.formats.exports import FORMATS, format_named
 from lipline.core.span import FRAME_MS, Span
 from lipline.db.archive.exporting import read_document
-from lipline.db.archive.reading import read_faces, read_timeline
-from lipline.db.archive.windows import read_windows
+from lipline.db.archive.reading import read_faces, read_recording, read_timeline
+from lipline.db.archive.windows import read_curves
 from lipline.web.parameters import Archive, Milliseconds, PathId
 from lipline.web.schemas import Schema, Speaker, Turn
 from lipline.web.streaming import FilePart
@@ -54,7 +54,7 @@ class Face(Schema):
 
 
 @router.get("")
-def read_recording(database: Archive, recording_id: PathId) -> Timeline:
+def describe_recording(database: Archive, recording_id: PathId) -> Timeline:
     """Return who speaks when, with every name and correction in place."""
     with database.read() as session:
         timeline = read_timeline(session, recording_id)
@@ -97,9 +97,7 @@ def list_faces(
 def list_evidence(database: Archive, recording_id: PathId) -> list[Curve]:
     """Return the mutual information of each mouth and the sound, in bits, at the middle of each window."""
     with database.read() as session:
-        timeline = read_timeline(session, recording_id)
-        windows = read_windows(session, timeline)
-    return evidence_curves(timeline, windows)
+        return read_curves(session, read_recording(session, recording_id))
 
 
 @router.get("/exports/{format}", response_class=Response)
