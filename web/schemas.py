@@ -1,6 +1,6 @@
 """The objects that several routes return."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -10,6 +10,11 @@ from lipline.core.drawing.marks import colour_of, is_doubtful
 
 class Schema(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid")
+
+    @classmethod
+    def copied(cls, record: object, **own: object) -> Self:
+        """Take every field that is not given from the record's attribute of that name."""
+        return cls(**{field: getattr(record, field) for field in cls.model_fields if field not in own}, **own)
 
 
 class Problem(Schema):
@@ -39,7 +44,7 @@ class Speaker(Schema):
 
     @classmethod
     def of(cls, record: SpeakerRecord) -> Self:
-        return cls(**_shared(record, _SPEAKER_FIELDS), colour=colour_of(record.number))
+        return cls.copied(record, colour=colour_of(record.number))
 
 
 class Turn(Schema):
@@ -56,12 +61,4 @@ class Turn(Schema):
 
     @classmethod
     def of(cls, record: TurnRecord) -> Self:
-        return cls(**_shared(record, _TURN_FIELDS), doubtful=is_doubtful(record))
-
-
-_SPEAKER_FIELDS = Speaker.model_fields.keys() - {"colour"}
-_TURN_FIELDS = Turn.model_fields.keys() - {"doubtful"}
-
-
-def _shared(record: object, fields: set[str]) -> dict[str, Any]:
-    return {field: getattr(record, field) for field in fields}
+        return cls.copied(record, doubtful=is_doubtful(record))

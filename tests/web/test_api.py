@@ -111,12 +111,14 @@ def test_a_person_s_turns_come_in_pages_across_recordings(database, client_of):
         person = client.post(f"/api/recordings/{recording_id}/speakers/{number}/name", json={"name": "Chair"})
     [chair] = client.get("/api/people", params={"search": "hai"}).json()
     assert (chair["id"], chair["turns"], chair["recordings"]) == (person.json()["person_id"], 4, 3)
+    assert (chair["talk_ms"], chair["screen_ms"], chair["first"]["recording"]) == (28_000, 90_000, "a.mp4")
 
     turns, recordings, query = [], set(), {"limit": 1}
     while query:
         page = client.get(f"/api/people/{chair['id']}/turns", params=query).json()
         turns += [(turn["recording_id"], turn["start_ms"]) for turn in page["turns"]]
         recordings |= {speaker["recording"] for speaker in page["speakers"]}
+        assert len(page["speakers"]) <= 1
         query = page["next"] and {"limit": 1, "after": page["next"]}
     assert turns == [(1, 1000), (1, 20_000), (3, 1000), (3, 20_000)]
     assert recordings == {"a.mp4", "b.mp4", "c.mp4"}

@@ -193,6 +193,26 @@ def test_a_name_being_typed_outlasts_the_saving_of_the_one_before(archive, visit
     expect(lane(page, "Guest")).to_be_visible()
 
 
+def test_a_crowd_has_lanes_only_in_sight_and_the_selected_one_comes_into_it(archive, visit):
+    turns = [(number, number, number + 0.9) for number in range(1, 201)]
+    publish(archive, "crowd.mp4", make_timeline(turns), duration_s=210)
+    page = visit("/recordings/1?t=150.5")
+    expect(lane(page, "speaker_150")).to_be_in_viewport(ratio=1)
+    assert page.locator(".lane").count() < 30
+    page.get_by_role("button", name=re.compile("^2:32.0")).click()
+    ruler, selected, curves = (
+        one.bounding_box()
+        for one in (page.locator(".ruler"), lane(page, "speaker_152"), page.locator(".evidence"))
+    )
+    assert ruler["y"] + ruler["height"] <= selected["y"] <= curves["y"] - selected["height"] + 1
+
+    # Scrolling a half-typed name out of sight is leaving the field, which saves it.
+    lane(page, "speaker_152").get_by_role("button", name="speaker_152", exact=True).click()
+    page.keyboard.type("Caller")
+    page.locator(".tracks").evaluate("tracks => tracks.scrollTo(0, 0)")
+    expect(page.get_by_role("status")).to_contain_text("the name Caller")
+
+
 def test_zooming_keeps_the_playhead_in_place(archive, visit):
     publish(archive, "gone.mp4", talk(), duration_s=20)
     page = visit("/recordings/1?t=10")
@@ -239,6 +259,41 @@ def test_a_person_s_turns_play_one_after_another(archive, visit, lipline, tmp_pa
     expect(page.locator(".facts")).to_contain_text("1 recording")
     page.keyboard.press("z")
     expect(page.locator(".facts")).to_contain_text("2 recordings")
+
+
+def test_leaving_a_recording_and_coming_back_before_it_has_loaded_plays_it(archive, visit, lipline, tmp_path):
+    for name, seconds in (("first", 3), ("second", 2)):
+        form = {"size": (160, 90), "video_codec": "mpeg4", "audio_codec": "mp2"}
+        publish_footage(
+            archive, resave(tmp_path / f"{name}.avi", seconds=seconds, **form), make_timeline([(1, 0, 2)])
+        )
+        lipline("name", f"{name}:speaker_1", "Chair")
+    page, held = visit("/people"), []
+    page.route("**/recordings/1/playback", lambda route: held.append(route))
+    page.get_by_role("link", name="Chair").click()
+    for key, name in (("n", "first"), ("p", "second")):
+        expect(page.locator(".place")).to_contain_text(name)
+        page.keyboard.press(key)
+    while len(held) < 2:
+        page.wait_for_timeout(20)
+    held[1].continue_()
+    wait_for_video(page, "video.readyState >= 2")
+    source = page.locator("video").get_attribute("src")
+    with page.expect_request_finished(lambda request: request == held[0].request):
+        held[0].continue_()
+    page.keyboard.press("Space")
+    wait_for_video(page, "video.currentTime > 0.2")
+    assert page.locator("video").get_attribute("src") == source
+
+
+def test_a_person_s_first_turn_is_found_past_a_page_of_silent_recordings(archive, visit, lipline):
+    for number in range(3):
+        publish(archive, f"{number}.mp4", make_timeline([(1, 1, 2)] * (number == 2), [(1, 0, 3, LEFT)]))
+        lipline("name", f"{number}.mp4:speaker_1", "Chair")
+    page = visit("/people")
+    page.route("**/turns?*", lambda route: route.continue_(url=f"{route.request.url}&limit=1"))
+    page.get_by_role("link", name="Chair").click()
+    expect(page.locator(".place")).to_have_text("Turn 1 of 1, in 2.mp4")
 
 
 def test_the_archive_follows_work_and_retries_failures(archive, visit):

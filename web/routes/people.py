@@ -3,14 +3,20 @@
 from typing import Annotated, Self
 
 from fastapi import APIRouter, Query, Response
+from sqlalchemy.orm import Session
 
-from lipline.core.archive.records import PersonRecord
-from lipline.db.archive import people, queries
+from lipline.db.archive import queries
+from lipline.db.archive.people import rank_people
 from lipline.db.archive.reading import read_thumbnail
+from lipline.db.browsing import PersonTotals, read_totals
+from lipline.db.lookup import NotFoundError
+from lipline.db.models import MAX_ID
 from lipline.web.parameters import Archive, Id, Limit, Offset, PathId
 from lipline.web.schemas import Schema, Speaker, Turn
 
 router = APIRouter(prefix="/people", tags=["People"])
+
+_NO_MORE = (MAX_ID + 1, 0)
 
 
 class Person(Schema):
@@ -24,16 +30,8 @@ class Person(Schema):
     """Who they are in their first recording."""
 
     @classmethod
-    def of(cls, record: PersonRecord) -> Self:
-        return cls(
-            id=record.id,
-            name=record.name,
-            talk_ms=record.talk_ms,
-            screen_ms=record.screen_ms,
-            turns=sum(speaker.turns for speaker in record.speakers),
-            recordings=len(record.speakers),
-            first=Speaker.of(record.speakers[0]) if record.speakers else None,
-        )
+    def of(cls, totals: PersonTotals) -> Self:
+        return cls.copied(totals, first=totals.first and Speaker.of(totals.first))
 
 
 class Turns(Schema):
@@ -41,7 +39,7 @@ class Turns(Schema):
     speakers: list[Speaker]
     """The person in each recording of these turns, and in those passed over in which they are silent."""
     next: str | None
-    """What to give as `after` for the next page."""
+    """What to give as `after` for the next page. One that holds only silent recordings has no turns."""
 
 
 @router.get("")
@@ -54,15 +52,15 @@ def list_people(
 ) -> list[Person]:
     """List people, those who talk most first."""
     with database.read() as session:
-        ids = people.rank_people(session, search=search, named=named, offset=offset, limit=limit)
-        return [Person.of(person) for person in people.read_people(session, ids)]
+        ids = rank_people(session, search=search, named=named, offset=offset, limit=limit)
+        return [Person.of(person) for person in read_totals(session, ids)]
 
 
 @router.get("/{person_id}")
 def read_person(database: Archive, person_id: PathId) -> Person:
     """Return a person's totals."""
     with database.read() as session:
-        return Person.of(people.read_person(session, person_id))
+        return Person.of(_totals(session, person_id))
 
 
 @router.get("/{person_id}/turns")
@@ -76,20 +74,20 @@ def list_turns(
     recording_id, position = map(int, after.split("-"))
     with database.read() as session:
         wanted = queries.Filter(people=[person_id])
-        turns = queries.list_turns(session, wanted, after=(recording_id, position), limit=limit)
-        if not turns:
-            people.read_person(session, person_id)  # Tells a stranger's id from someone silent.
-        last = turns[-1] if len(turns) == limit else None
-        speakers, cursor = [], (recording_id, -1)
-        while page := queries.list_speakers(session, wanted, after=cursor, limit=limit):
-            speakers += [one for one in page if not last or one.recording_id <= last.recording_id]
-            if last and page[-1].recording_id >= last.recording_id:
-                break
-            cursor = queries.cursor_of(page[-1])
+        turns = queries.list_turns(session, wanted, after=(recording_id, position - 1), limit=limit)
+        speakers = queries.list_speakers(session, wanted, after=(recording_id, -1), limit=limit)
+        if not speakers:
+            _totals(session, person_id)  # Tells a stranger's id from someone who is in no recording.
+    # The page ends with whichever list fills first, and the cursor is the first place that it leaves out.
+    stop = _NO_MORE
+    if len(turns) == limit:
+        stop = turns[-1].recording_id, turns[-1].position + 1
+    if len(speakers) == limit:
+        stop = min(stop, (speakers[-1].recording_id + 1, 0))
     return Turns(
-        turns=[Turn.of(turn) for turn in turns],
-        speakers=[Speaker.of(speaker) for speaker in speakers],
-        next=f"{last.recording_id}-{last.position}" if last else None,
+        turns=[Turn.of(turn) for turn in turns if (turn.recording_id, turn.position) < stop],
+        speakers=[Speaker.of(speaker) for speaker in speakers if (speaker.recording_id, 0) < stop],
+        next=None if stop == _NO_MORE else f"{stop[0]}-{stop[1]}",
     )
 
 
@@ -101,3 +99,9 @@ def download_thumbnail(
     with database.read() as session:
         picture = read_thumbnail(session, person_id, recording_id)
     return Response(picture, media_type="image/jpeg") if picture else Response(status_code=204)
+
+
+def _totals(session: Session, person_id: int) -> PersonTotals:
+    for totals in read_totals(session, [person_id]):
+        return totals
+    raise NotFoundError(f"nobody has the id {person_id}")

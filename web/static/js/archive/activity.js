@@ -1,6 +1,6 @@
 // How the work is getting on, and who is doing it.
 
-import { h, icon } from "../lib/dom.js";
+import { h, icon, spans } from "../lib/dom.js";
 import { counted, grouped, length, sentence } from "../lib/format.js";
 import { openDialog } from "../parts/dialog.js";
 
@@ -62,13 +62,5 @@ export function activity({ files, workers, speed, seconds_left, outage }) {
     seconds_left && `about ${length(seconds_left * 1000)} left`,
   ];
   const progress = h("progress", { value: files.done, max: files.done + waiting, ariaLabel: "Files done" });
-  return h(
-    "div.notice.activity",
-    h("b", "Analysing"),
-    progress,
-    h(
-      "p.facts",
-      facts.map((fact) => fact && h("span", fact)),
-    ),
-  );
+  return h("div.notice.activity", h("b", "Analysing"), progress, h("p.facts", spans(facts)));
 }

@@ -5,10 +5,10 @@ import { clock, counted, percent, sentence } from "../lib/format.js";
 import { speakerAvatar } from "../parts/avatar.js";
 import { openDialog } from "../parts/dialog.js";
 
-const STATES = {
-  queued: "Queued",
-  running: "Running",
+export const STATES = {
   done: "Done",
+  running: "Running",
+  queued: "Queued",
   failed: "Failed",
   cancelled: "Cancelled",
 };

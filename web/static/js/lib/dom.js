@@ -22,6 +22,8 @@ export function fill(element, ...children) {
   return element;
 }
 
+export const spans = (texts) => texts.filter(Boolean).map((text) => h("span", text));
+
 export function icon(name) {
   const svg = document.createElementNS(SVG, "svg");
   svg.classList.add("icon");

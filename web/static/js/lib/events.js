@@ -1,19 +1,18 @@
 // Telling parts of a page that something has changed.
 
-export class Emitter {
-  #listeners = new Map();
-
+export class Emitter extends EventTarget {
   /** `names` is one event or several, with spaces between. */
   on(names, listener) {
-    for (const name of names.split(" ")) {
-      this.#listeners.set(name, [...(this.#listeners.get(name) ?? []), listener]);
-    }
+    for (const name of names.split(" ")) this.addEventListener(name, listener);
   }
 
   emit(name) {
-    for (const listener of this.#listeners.get(name) ?? []) listener();
+    this.dispatchEvent(new Event(name));
   }
 }
+
+export const once = (target, name) =>
+  new Promise((resolve) => target.addEventListener(name, resolve, { once: true }));
 
 /** Return a function that does the work once before the next paint, however often it is called. */
 export function eachFrame(work) {

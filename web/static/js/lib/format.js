@@ -1,5 +1,7 @@
 // Numbers, times and names as text.
 
+export const FRAME_MS = 40;
+
 const twoDigits = (number) => String(number).padStart(2, "0");
 const numbers = new Intl.NumberFormat("en");
 

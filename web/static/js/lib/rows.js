@@ -26,11 +26,11 @@ export class Rows {
       settle();
       update();
     });
-    addEventListener("resize", update);
+    if (!scroller) addEventListener("resize", update);
     new ResizeObserver(update).observe(scroller ?? this.element);
   }
 
-  get #height() {
+  get height() {
     return parseFloat(getComputedStyle(this.element).getPropertyValue("--row"));
   }
 
@@ -40,8 +40,8 @@ export class Rows {
     if (!this.element.isConnected) return;
     const top = this.#scroller?.scrollTop ?? -this.element.getBoundingClientRect().top;
     const bottom = top + (this.#scroller?.clientHeight ?? innerHeight);
-    this.first = Math.max(Math.floor(top / this.#height) - SPARE_ROWS, 0);
-    this.stop = Math.min(Math.ceil(bottom / this.#height) + SPARE_ROWS, count);
+    this.first = Math.max(Math.floor(top / this.height) - SPARE_ROWS, 0);
+    this.stop = Math.min(Math.ceil(bottom / this.height) + SPARE_ROWS, count);
     for (const [index, { row, key }] of this.#shown) {
       if (index < this.first || index >= this.stop || key !== this.#source.key(index)) {
         row.remove();
@@ -52,16 +52,24 @@ export class Rows {
     for (let index = this.stop - 1; index >= this.first; index--) {
       if (this.#shown.has(index)) continue;
       const row = h("div", { role: "listitem", "--index": index }, this.#source.row(index));
-      this.element.insertBefore(row, this.#shown.get(index + 1)?.row ?? null);
+      this.element.insertBefore(row, this.at(index + 1) ?? null);
       this.#shown.set(index, { row, key: this.#source.key(index) });
     }
     this.#source.moved?.();
   }
 
+  at(index) {
+    return this.#shown.get(index)?.row;
+  }
+
+  indexHolding(element) {
+    return [...this.#shown.keys()].find((index) => this.at(index).contains(element));
+  }
+
   reveal(index) {
     const { scrollTop, clientHeight } = this.#scroller;
-    const top = index * this.#height;
-    if (top < scrollTop || top + this.#height > scrollTop + clientHeight) {
+    const top = index * this.height;
+    if (top < scrollTop || top + this.height > scrollTop + clientHeight) {
       this.#scroller.scrollTop = top - clientHeight / 3;
     }
   }

@@ -2,7 +2,7 @@
 
 import { activity, workersButton } from "../archive/activity.js";
 import { FilePages } from "../archive/file-pages.js";
-import { fileRow } from "../archive/file-row.js";
+import { fileRow, STATES } from "../archive/file-row.js";
 import { get, post, recall, remember } from "../lib/api.js";
 import { button, fill, h, icon, setTitle } from "../lib/dom.js";
 import { counted, grouped } from "../lib/format.js";
@@ -11,14 +11,7 @@ import { emptyState } from "../parts/empty.js";
 import { searchBox, tabs } from "../parts/search.js";
 import { toast } from "../parts/toast.js";
 
-const STATES = {
-  "": "All",
-  done: "Done",
-  running: "Running",
-  queued: "Queued",
-  failed: "Failed",
-  cancelled: "Cancelled",
-};
+const TABS = { "": "All", ...STATES };
 const POLL_MS = 2000;
 // Browsers cannot scroll through more than some 17 million pixels.
 const MOST_ROWS = 200_000;
@@ -34,7 +27,7 @@ export async function show(main) {
     key: (index) => JSON.stringify(pages.at(index)),
     moved: () => fetchRows(),
   });
-  const states = tabs(STATES, query.state, (state) => narrow({ state }));
+  const states = tabs(TABS, query.state, (state) => narrow({ state }));
   const retryAll = button("retry", "Retry all failed", () => retry());
   const [summary, actions, banner, ending] = [h("p.facts"), h("div.actions"), h("div"), h("div")];
   const titles = h(
@@ -55,7 +48,7 @@ export async function show(main) {
 
   function showRows() {
     const { total } = pages;
-    const all = Object.values(overview.files).reduce((sum, count) => sum + count);
+    const all = allFiles(overview);
     summary.textContent =
       total < all ? `${grouped(total)} of ${counted(all, "file")}` : counted(total, "file");
     titles.hidden = !total;
@@ -72,13 +65,7 @@ export async function show(main) {
   }
 
   function showOverview() {
-    const counts = {
-      "": Object.values(overview.files).reduce((sum, count) => sum + count),
-      ...overview.files,
-    };
-    states.counts(
-      Object.fromEntries(Object.entries(counts).map(([state, count]) => [state, grouped(count)])),
-    );
+    states.counts({ "": allFiles(overview), ...overview.files });
     fill(actions, workersButton(overview));
     fill(banner, activity(overview));
   }
@@ -127,6 +114,10 @@ export async function show(main) {
     pages.expire();
     fetchRows();
   });
+}
+
+function allFiles({ files }) {
+  return Object.values(files).reduce((sum, count) => sum + count);
 }
 
 function nothing(all) {

@@ -1,7 +1,7 @@
 // One person: all their turns across the archive.
 
 import { get } from "../lib/api.js";
-import { button, fill, h, setTitle } from "../lib/dom.js";
+import { button, fill, h, setTitle, spans } from "../lib/dom.js";
 import { counted, grouped, length, personLabel } from "../lib/format.js";
 import { personAvatar } from "../parts/avatar.js";
 import { Corrections } from "../parts/corrections.js";
@@ -29,7 +29,7 @@ export async function show(main, id) {
   async function load(personId) {
     const next = new Reel(personId);
     [person] = await Promise.all([get(`/people/${personId}`), next.fetchMore()]);
-    reel?.player.pause();
+    reel?.player.unload();
     reel = next;
     history.replaceState(null, "", `/people/${person.id}`);
     setTitle(personLabel(person));
@@ -41,7 +41,7 @@ export async function show(main, id) {
       reelList(reel, person.recordings > 1 ? split : null),
     );
     fill(main, heading(person, corrections), screen(person, reel), person.recordings && list);
-    await reel.go(0);
+    if (person.turns) await reel.go(0);
   }
 
   await load(id);
@@ -72,20 +72,13 @@ function heading(person, corrections) {
   return h(
     "header.page-head",
     personAvatar(person),
-    h(
-      "div",
-      h("h1", name),
-      h(
-        "p.facts",
-        facts.map((fact) => h("span", fact)),
-      ),
-    ),
+    h("div", h("h1", name), h("p.facts", spans(facts))),
     h("div.actions", corrections.undoButton(), button("merge", "Merge with…", merge)),
   );
 }
 
 function screen(person, reel) {
-  if (!reel.turns.length) {
+  if (!person.turns) {
     const why = person.recordings ? "They are seen, but never heard." : "They are in no recording yet.";
     return h("section.card.screen", emptyState("muted", "No turns", why));
   }

@@ -1,7 +1,7 @@
 // One recording: its video, timeline and turns.
 
 import { get, recall, remember } from "../lib/api.js";
-import { button, fill, h, iconButton, setTitle } from "../lib/dom.js";
+import { button, fill, h, iconButton, setTitle, spans } from "../lib/dom.js";
 import { afterPause } from "../lib/events.js";
 import { clock, counted } from "../lib/format.js";
 import { openMenu } from "../parts/menu.js";
@@ -26,7 +26,6 @@ const FORMATS = {
 };
 // Beyond this, single turns are too thin to click, so the timeline opens on a part.
 const OPENING_VIEW_MS = 300_000;
-const PICTURE_FIRST_MS = 1000;
 
 export async function show(main, id) {
   const review = new Review(await get(`/recordings/${id}`));
@@ -50,22 +49,13 @@ export async function show(main, id) {
     "time",
     afterPause(300, () => remember({ t: player.time ? player.time / 1000 : null })),
   );
-  // The evidence is by far the slowest to read, so the picture goes first.
   player.load(recording.id, start);
-  new Promise((resolve) => {
-    player.video.addEventListener("loadeddata", resolve);
-    player.on("state", resolve);
-    setTimeout(resolve, PICTURE_FIRST_MS);
-  }).then(() => review.loadEvidence());
+  review.loadEvidence();
 }
 
 function heading(review) {
   const facts = h("p.facts");
-  const update = () =>
-    fill(
-      facts,
-      factsOf(review).map((fact) => h("span", fact)),
-    );
+  const update = () => fill(facts, spans(factsOf(review)));
   review.on("data", update);
   update();
   const order = Object.keys({ ...FORMATS, ...review.exports });
@@ -99,7 +89,7 @@ function factsOf({ recording, speakers, turns }) {
     ...recording.tags,
     turns.length && recording.note,
     recording.skipped.length && counted(recording.skipped.length, "damaged part"),
-  ].filter(Boolean);
+  ];
 }
 
 /** Labels for those who are speaking but not in the picture. */

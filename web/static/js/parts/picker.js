@@ -2,7 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { fill, h, icon } from "../lib/dom.js";
-import { afterPause, latestOnly } from "../lib/events.js";
+import { afterPause, latestOnly, once } from "../lib/events.js";
 import { length, personLabel, whereSeen } from "../lib/format.js";
 import { personAvatar, speakerAvatar } from "./avatar.js";
 import { openDialog } from "./dialog.js";
@@ -69,5 +69,5 @@ export function pickPerson(title, { speakers = [], except = null, words = [], al
     }
   };
   show(Promise.resolve([])).then(search);
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(chosen)));
+  return once(dialog, "close").then(() => chosen);
 }

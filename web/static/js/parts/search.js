@@ -2,6 +2,7 @@
 
 import { h, icon } from "../lib/dom.js";
 import { afterPause } from "../lib/events.js";
+import { grouped } from "../lib/format.js";
 
 export function searchBox(placeholder, value, onChange) {
   const oninput = afterPause(150, () => onChange(input.value.trim()));
@@ -26,8 +27,8 @@ export function tabs(choices, chosen, onChange) {
     return h("button", { value, ariaPressed: value === chosen, onclick }, label, h("span.count"));
   });
   const element = h("div.tabs", buttons);
-  function counts(texts) {
-    for (const button of buttons) button.lastChild.textContent = texts[button.value];
+  function counts(numbers) {
+    for (const button of buttons) button.lastChild.textContent = grouped(numbers[button.value]);
   }
   return { element, counts };
 }

@@ -45,7 +45,7 @@ export class Reel extends Emitter {
 
   /** Go to a turn, and tell whether there is one. */
   async go(index) {
-    if (index >= this.turns.length) await this.fetchMore();
+    while (index >= this.turns.length && this.#next) await this.fetchMore();
     if (!this.turns[index]) return false;
     this.index = index;
     this.emit("selection");

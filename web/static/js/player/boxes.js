@@ -2,8 +2,8 @@
 
 import { get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { FRAME_MS } from "../lib/format.js";
 
-const FRAME_MS = 40;
 const BLOCK_MS = 10_000;
 
 export class Boxes {

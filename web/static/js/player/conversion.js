@@ -1,16 +1,13 @@
 // Feeding a video element with segments that the server converts, a little ahead of what is being watched.
 
 import { request } from "../lib/api.js";
+import { once } from "../lib/events.js";
 
 const AHEAD = 2;
 const MOST_KEPT = 20;
 
-const once = (target, name) =>
-  new Promise((resolve) => target.addEventListener(name, resolve, { once: true }));
-
 export class Conversion {
   #source = new (window.MediaSource ?? window.ManagedMediaSource)();
-  #stopped = new AbortController();
   #kept = new Set();
   #fetching = null;
   #video;
@@ -24,8 +21,8 @@ export class Conversion {
     this.#playback = playback;
   }
 
-  /** Go on until stopped. `now()` is the time being watched, in ms. */
-  async run(now) {
+  /** Go on until the signal aborts. `now()` is the time being watched, in ms. */
+  async run(now, signal) {
     const { segment_ms, duration_ms, segment_type } = this.#playback;
     const last = Math.ceil(duration_ms / segment_ms) - 1;
     const current = () => Math.min(Math.floor(now() / segment_ms), last);
@@ -33,13 +30,13 @@ export class Conversion {
       const near = Array.from({ length: AHEAD + 1 }, (_, step) => current() + step);
       return near.find((index) => index <= last && !this.#kept.has(index));
     };
-    const { signal } = this.#stopped;
     let wake;
     const moved = () => {
       if (this.#fetching && this.#fetching.index !== wanted()) this.#fetching.controller.abort();
       wake?.();
     };
     for (const name of ["seeking", "timeupdate"]) this.#video.addEventListener(name, moved, { signal });
+    signal.addEventListener("abort", () => this.#fetching?.controller.abort());
 
     await this.#open(segment_type);
     while (!signal.aborted) {
@@ -52,11 +49,6 @@ export class Conversion {
         await this.#append(index);
       }
     }
-  }
-
-  stop() {
-    this.#stopped.abort();
-    this.#fetching?.controller.abort();
   }
 
   async #open(type) {

@@ -15,7 +15,8 @@ export class Player extends Emitter {
   recordingId = null;
   /** In ms. It can be moved even if the footage cannot be had, so that the timeline still works. */
   time = 0;
-  #conversion = null;
+  /** Aborted when the recording is left, so that nothing still under way for it touches the next. */
+  #stay = new AbortController();
   #isLoaded = false;
   #wantsToPlay = false;
   #frame = 0;
@@ -49,19 +50,20 @@ export class Player extends Emitter {
 
   async load(recordingId, time) {
     if (recordingId === this.recordingId) return this.seek(time);
-    this.#unload();
+    this.unload();
+    const { signal } = (this.#stay = new AbortController());
     this.recordingId = recordingId;
     this.seek(time);
     this.element.classList.add("waiting");
     try {
       const playback = await get(`/recordings/${recordingId}/playback`);
-      if (recordingId !== this.recordingId) return;
+      if (signal.aborted) return;
       if (!playback.has_picture) fill(this.#message, emptyState("voice", "Sound only"));
       if (!playback.file_type) return this.#convert(playback);
       this.video.onerror = () => this.#convert(playback);
       this.video.src = `/api/recordings/${recordingId}/file`;
     } catch (error) {
-      if (recordingId === this.recordingId) this.#fail(error);
+      if (!signal.aborted) this.#fail(error);
     }
   }
 
@@ -93,13 +95,15 @@ export class Player extends Emitter {
   #convert(playback) {
     this.#isLoaded = false;
     this.video.onerror = () => this.#fail(new Error("The browser could not decode the converted video."));
-    this.#conversion = new Conversion(this.video, this.recordingId, playback);
-    this.#conversion.run(() => this.time).catch((error) => this.#fail(error));
+    const { signal } = this.#stay;
+    new Conversion(this.video, this.recordingId, playback)
+      .run(() => this.time, signal)
+      .catch((error) => signal.aborted || this.#fail(error));
   }
 
-  #unload() {
+  unload() {
     this.#isLoaded = false;
-    this.#conversion?.stop();
+    this.#stay.abort();
     this.video.onerror = null;
     this.video.removeAttribute("src");
     this.video.load();
@@ -108,7 +112,7 @@ export class Player extends Emitter {
   }
 
   #fail(error) {
-    this.#unload();
+    this.unload();
     this.pause();
     this.element.classList.add("unavailable");
     fill(this.#message, emptyState("film", "The footage cannot be played", error.message));

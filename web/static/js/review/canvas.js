@@ -1,54 +1,29 @@
-// A canvas that fills its place, stays sharp, and is only painted while it is in sight.
+// A canvas that fills its place and stays sharp.
 
 import { h } from "../lib/dom.js";
 import { eachFrame } from "../lib/events.js";
 
-const strips = new WeakMap();
-const sizes = new ResizeObserver((entries) => {
-  for (const { target, contentRect } of entries) strips.get(target).resize(contentRect);
-});
-const sight = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries) strips.get(target).setVisible(isIntersecting);
-});
-
-export class Strip {
-  element = h("canvas");
-  #size = { width: 0, height: 0 };
-  #isVisible = false;
-  #paint;
-
-  /** `paint(context, width, height)` works in CSS pixels. */
-  constructor(paint) {
-    this.#paint = paint;
-    strips.set(this.element, this);
-    sizes.observe(this.element);
-    sight.observe(this.element);
-  }
-
-  redraw = eachFrame(() => {
-    const { width, height } = this.#size;
-    if (!this.#isVisible || !width) return;
-    this.element.width = Math.round(width * devicePixelRatio);
-    this.element.height = Math.round(height * devicePixelRatio);
-    const context = this.element.getContext("2d");
+/** `paint(context, width, height)` works in CSS pixels. The element gains `repaint()`. */
+export function canvas(paint) {
+  const element = h("canvas");
+  let size;
+  element.repaint = eachFrame(() => {
+    if (!size?.width) return;
+    element.width = Math.round(size.width * devicePixelRatio);
+    element.height = Math.round(size.height * devicePixelRatio);
+    const context = element.getContext("2d");
     context.scale(devicePixelRatio, devicePixelRatio);
-    this.#paint(context, width, height);
+    paint(context, size.width, size.height);
   });
+  new ResizeObserver(([{ contentRect }]) => {
+    size = contentRect;
+    element.repaint();
+  }).observe(element);
+  return element;
+}
 
-  resize(size) {
-    this.#size = size;
-    this.redraw();
-  }
-
-  setVisible(isVisible) {
-    this.#isVisible = isVisible;
-    this.redraw();
-  }
-
-  release() {
-    sizes.unobserve(this.element);
-    sight.unobserve(this.element);
-  }
+export function repaintWithin(parent) {
+  for (const element of parent.querySelectorAll("canvas")) element.repaint();
 }
 
 const rootStyle = getComputedStyle(document.documentElement);

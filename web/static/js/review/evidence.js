@@ -1,7 +1,7 @@
 // The evidence under the lanes: how much information each mouth shares with the sound.
 
 import { h } from "../lib/dom.js";
-import { Strip, themed } from "./canvas.js";
+import { canvas, themed } from "./canvas.js";
 import { onDrag } from "./gestures.js";
 import { paintGrid } from "./ruler.js";
 
@@ -12,7 +12,7 @@ export function evidence(review) {
   const { view } = review;
   let most = 1;
   const scale = h("small", "MI");
-  const strip = new Strip((context, width, height) => {
+  const strip = canvas((context, width, height) => {
     paintGrid(context, view, width, height);
     if (review.curves?.length === 0) {
       context.fillStyle = themed("quiet");
@@ -39,17 +39,17 @@ export function evidence(review) {
     const highest = review.curves.flatMap((curve) => curve.bits).reduce((a, b) => Math.max(a, b), 0);
     most = Math.ceil(highest * 10) / 10 || 1;
     scale.textContent = `MI, 0 to ${most} ${most === 1 ? "bit" : "bits"}`;
-    strip.redraw();
+    element.ariaBusy = false;
+    strip.repaint();
   });
-  onDrag(strip.element, {
+  onDrag(strip, {
     click: (share) => review.seek(view.timeAt(share)),
     drag: (_, to, __, previous) => view.moveTo(view.start + (previous - to) * view.length),
   });
   const title = "Mutual information of each mouth's motion and the sound, in each window";
   const head = h("div.track-head", { title }, h("div", h("span.name", "Lips and sound"), scale));
-  const element = h("div.track.evidence", { ariaBusy: true }, head, strip.element);
-  review.on("evidence", () => (element.ariaBusy = false));
-  return { strip, element };
+  const element = h("div.track.evidence", { ariaBusy: true }, head, strip);
+  return element;
 }
 
 /** The points in view and one beyond each edge. Windows that crowd together give their mean. */

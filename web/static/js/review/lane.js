@@ -6,21 +6,21 @@ import { speakerAvatar } from "../parts/avatar.js";
 import { openMenu } from "../parts/menu.js";
 import { nameField } from "../parts/name-field.js";
 import { merge, rename } from "./actions.js";
-import { fillBars, Strip, themed } from "./canvas.js";
+import { canvas, fillBars, themed } from "./canvas.js";
 import { onDrag } from "./gestures.js";
 import { paintGrid } from "./ruler.js";
 
 const RADIUS = 4;
 const BAR = { top: 11, height: 22 };
 
-export function lane(review, speaker, allTalkMs) {
+export function lane(review, speaker) {
   const heard = speaker.spoken.filter((turn) => turn.basis === "heard");
   const others = speaker.spoken.filter((turn) => turn.basis !== "heard");
   const doubtful = speaker.spoken.filter((turn) => turn.doubtful);
   const stripes = stripesOf(speaker.colour);
   const { view } = review;
 
-  const strip = new Strip((context, width, height) => {
+  const strip = canvas((context, width, height) => {
     const bars = (style, spans, ...shape) => {
       context.fillStyle = style;
       fillBars(context, view, width, spans, ...shape);
@@ -34,7 +34,7 @@ export function lane(review, speaker, allTalkMs) {
     if (review.selection?.speaker_number === speaker.number) outline(context, review, width);
   });
 
-  onDrag(strip.element, {
+  onDrag(strip, {
     click(share) {
       const time = view.timeAt(share);
       const turn = speaker.spoken.find((one) => one.start_ms <= time && time < one.end_ms);
@@ -48,18 +48,12 @@ export function lane(review, speaker, allTalkMs) {
       if (start_ms < end_ms) review.mark({ speaker_number: speaker.number, start_ms, end_ms });
     },
   });
-  const element = h(
-    "div.track.lane",
-    { role: "group", ariaLabel: speaker.speaker },
-    heading(review, speaker, allTalkMs),
-  );
-  element.append(strip.element);
-  return { element, strip, number: speaker.number };
+  return h("div.track.lane", { role: "group", ariaLabel: speaker.speaker }, heading(review, speaker), strip);
 }
 
-function heading(review, speaker, allTalkMs) {
+function heading(review, speaker) {
   const talk = speaker.turns
-    ? `${length(speaker.talk_ms)} · ${percent(speaker.talk_ms / allTalkMs)}`
+    ? `${length(speaker.talk_ms)} · ${percent(speaker.talk_ms / review.talkMs)}`
     : "silent";
   if (speaker.person_id === null) {
     return h(

@@ -79,13 +79,14 @@ export class Review extends Emitter {
 
   #take({ recording, speakers, turns, appearances, exports }) {
     const faces = JSON.stringify([recording.run_id, appearances]);
-    // The evidence is slow to read, and changes only when faces change hands.
+    // The evidence changes only when faces change hands.
     if (this.#faces && faces !== this.#faces) this.loadEvidence();
     this.#faces = faces;
     Object.assign(this, { recording, turns, exports, stretch: null });
     turns.forEach((turn, index) => (turn.index = index));
     this.doubtful = turns.filter((turn) => turn.doubtful);
     this.speakers = new Map(speakers.map((one) => [one.number, { ...one, spoken: [], seen: [] }]));
+    this.talkMs = speakers.reduce((sum, speaker) => sum + speaker.talk_ms, 0);
     for (const turn of turns) this.speakers.get(turn.speaker_number).spoken.push(turn);
     for (const seen of appearances) this.speakers.get(seen.speaker_number).seen.push(seen);
     this.#picked = turns.find(

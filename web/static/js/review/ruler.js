@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
-import { fillBars, Strip, themed } from "./canvas.js";
+import { canvas, fillBars, themed } from "./canvas.js";
 import { onDrag } from "./gestures.js";
 import { View } from "./view.js";
 
@@ -28,7 +28,7 @@ export function paintGrid(context, view, width, height) {
 
 export function ruler(review) {
   const { view } = review;
-  const strip = new Strip((context, width, height) => {
+  const strip = canvas((context, width, height) => {
     context.font = `11px ${themed("sans")}`;
     for (const { x, label } of ticks(view, width)) {
       context.fillStyle = themed("line-strong");
@@ -38,14 +38,14 @@ export function ruler(review) {
     }
   });
   const seek = (share) => review.seek(view.timeAt(Math.min(Math.max(share, 0), 1)));
-  onDrag(strip.element, { click: seek, drag: (_, share) => seek(share) });
+  onDrag(strip, { click: seek, drag: (_, share) => seek(share) });
   return strip;
 }
 
 export function overview(review) {
   const { view } = review;
   const whole = new View(view.duration);
-  const strip = new Strip((context, width, height) => {
+  const strip = canvas((context, width, height) => {
     // A thin row each, so that thousands of turns still show who talks when.
     const talkers = [...review.speakers.values()].filter((speaker) => speaker.turns);
     const rows = Math.min(talkers.length, 6);
@@ -61,9 +61,10 @@ export function overview(review) {
     frame.style.left = `${whole.shareOf(view.start) * 100}%`;
     frame.style.width = `${(view.length / view.duration) * 100}%`;
   };
+  review.on("data", strip.repaint);
   view.on("change", place);
   place();
   const centre = (share) => view.moveTo(share * view.duration - view.length / 2);
-  onDrag(strip.element, { click: centre, drag: (_, share) => centre(share) });
-  return { strip, element: h("div.overview", { title: "The whole recording" }, strip.element, frame) };
+  onDrag(strip, { click: centre, drag: (_, share) => centre(share) });
+  return h("div.overview", { title: "The whole recording" }, strip, frame);
 }

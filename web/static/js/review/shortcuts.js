@@ -1,9 +1,8 @@
 // The keys of a recording's page.
 
+import { FRAME_MS } from "../lib/format.js";
 import { bindKeys } from "../parts/keys.js";
 import { confirm, give, giveToAnyone, nearest, stepToDoubt } from "./actions.js";
-
-const FRAME_MS = 40;
 
 export function bindShortcuts(review) {
   const { player, view } = review;

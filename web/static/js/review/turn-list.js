@@ -1,7 +1,7 @@
 // Every turn of the recording, in order, following the playhead.
 
 import { h } from "../lib/dom.js";
-import { grouped, instant, length, sentence } from "../lib/format.js";
+import { instant, length, sentence } from "../lib/format.js";
 import { Rows } from "../lib/rows.js";
 import { emptyState } from "../parts/empty.js";
 import { tabs } from "../parts/search.js";
@@ -30,7 +30,7 @@ export function turnList(review) {
     moved();
   }
   function update() {
-    choice.counts({ turns: grouped(review.turns.length), doubtful: grouped(review.doubtful.length) });
+    choice.counts({ turns: review.turns.length, doubtful: review.doubtful.length });
     const content = review[listed].length ? rows.element : nothing(review);
     if (content !== scroller.firstChild) scroller.replaceChildren(content);
     rows.update(review[listed].length);
