@@ -193,12 +193,32 @@ def test_a_name_being_typed_outlasts_the_saving_of_the_one_before(archive, visit
     expect(lane(page, "Guest")).to_be_visible()
 
 
+def test_enter_picks_the_name_that_was_typed_however_slow_the_search(archive, visit, lipline):
+    publish(archive, "talk.mp4", talk(), duration_s=20)
+    publish(archive, "other.mp4", talk(), duration_s=20)
+    lipline("name", "talk:speaker_2", "Chairman")
+    lipline("name", "other:speaker_1", "Chair")
+    page, held = visit("/recordings/1?t=14"), []
+    expect(page.locator(".inspector h2")).to_have_text("speaker_3")
+    page.route("**/people?search=*", lambda route: held.append(route))
+    page.keyboard.press("g")
+    page.keyboard.type("chair\n")
+    while len(held) < 2:  # One search for Enter, and one for the pause in typing.
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    expect(page.get_by_role("status")).to_contain_text(re.compile("to Chair(Undo)?$"))
+    page.unroute_all(behavior="ignoreErrors")
+
+
 def test_a_crowd_has_lanes_only_in_sight_and_the_selected_one_comes_into_it(archive, visit):
     turns = [(number, number, number + 0.9) for number in range(1, 201)]
     publish(archive, "crowd.mp4", make_timeline(turns), duration_s=210)
     page = visit("/recordings/1?t=150.5")
     expect(lane(page, "speaker_150")).to_be_in_viewport(ratio=1)
     assert page.locator(".lane").count() < 30
+    page.keyboard.press("g")
+    expect(page.get_by_role("dialog")).to_contain_text("Type to find 100 more")
+    page.keyboard.press("Escape")
     page.get_by_role("button", name=re.compile("^2:32.0")).click()
     ruler, selected, curves = (
         one.bounding_box()
