@@ -1,10 +1,15 @@
-"""The diarization error rate, by pyannote.metrics."""
+"""The diarization error rate.
+
+The tests hold it equal to that of pyannote.metrics, which needs minutes for a recording of hours.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from pyannote.core import Annotation, Segment, Timeline
-from pyannote.metrics.diarization import DiarizationErrorRate
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
 
 from lipline.core.archive.cover import Cover
 from lipline.core.evaluation.tally import Tally
@@ -24,14 +29,34 @@ def score_turns(
 
     Overlap is scored; ``collar_ms`` on each side of a true boundary is not.
     """
-    reference = _annotation((turn.span, turn.speaker) for turn in truth)
-    hypothesis = _annotation((span, str(speaker)) for span, speaker, _ in found)
-    scored = Timeline([_segment(region) for region in regions]).support()
-    metric = DiarizationErrorRate(collar=2 * collar_ms / 1000)
-    parts = metric(reference, hypothesis, uem=scored, detailed=True)
-    tally = Tally(parts["total"], parts["missed detection"], parts["false alarm"], parts["confusion"])
+    bounds_ms = [time_ms for turn in truth for time_ms in (turn.span.start_ms, turn.span.end_ms)]
+    collars = Cover(Span(max(at - collar_ms, 0), at + collar_ms) for at in bounds_ms if collar_ms)
+    scored = [part for region in Cover(regions).spans for part in collars.outside(region)]
 
-    names = metric.optimal_mapping(reference, hypothesis, uem=scored)
+    # Between two neighbouring edges nothing changes, so each such piece of time is scored whole.
+    spans = [*regions, *scored, *(turn.span for turn in truth), *(span for span, _, _ in found)]
+    edges = np.unique([(span.start_ms, span.end_ms) for span in spans])
+    true_names, reference = _presence([(turn.span, turn.speaker) for turn in truth], edges)
+    found_names, hypothesis = _presence([(span, str(speaker)) for span, speaker, _ in found], edges)
+
+    def seconds_in(parts: Sequence[Span]) -> NDArray[np.float64]:
+        covered: NDArray[np.bool] = _presence([(part, "") for part in parts], edges)[1].sum(axis=0) > 0
+        return covered * np.diff(edges) / 1000
+
+    def best_pairs(seconds: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        shared = (reference.multiply(seconds) @ hypothesis.T).toarray()
+        rows, columns = linear_sum_assignment(shared, maximize=True)
+        return rows[shared[rows, columns] > 0], columns[shared[rows, columns] > 0]
+
+    seconds, due, given = seconds_in(scored), reference.sum(axis=0), hypothesis.sum(axis=0)
+    rows, columns = best_pairs(seconds)
+    matched = reference[rows].minimum(hypothesis[columns]).sum(axis=0)
+    counts = (due, np.maximum(due - given, 0), np.maximum(given - due, 0), np.minimum(due, given) - matched)
+    speech, missed, false_alarm, confused = (float(seconds @ count) for count in counts)
+    tally = Tally(speech, missed, false_alarm, confused)
+
+    pairs = zip(*best_pairs(seconds_in(regions)), strict=True)
+    names = {found_names[column]: true_names[row] for row, column in pairs}
     spans_of = defaultdict(list)
     for turn in truth:
         spans_of[turn.speaker].append(turn.span)
@@ -46,12 +71,13 @@ def score_turns(
     return tally
 
 
-def _annotation(turns: Iterable[tuple[Span, str]]) -> Annotation:
-    return Annotation.from_records((_segment(span), index, who) for index, (span, who) in enumerate(turns))
-
-
-def _segment(span: Span) -> Segment:
-    return Segment(span.start_ms / 1000, span.end_ms / 1000)
+def _presence(turns: Sequence[tuple[Span, str]], edges: NDArray[np.int64]) -> tuple[list[str], csr_array]:
+    """Return the speakers and, in a row for each, how many of their turns cover each piece between edges."""
+    names, rows = np.unique([name for _, name in turns], return_inverse=True)
+    bounds = np.searchsorted(edges, [(span.start_ms, span.end_ms) for span, _ in turns]).reshape(-1, 2)
+    pieces = [piece for first, stop in bounds.tolist() for piece in range(first, stop)]
+    places = (rows.repeat(bounds[:, 1] - bounds[:, 0]), np.array(pieces, int))
+    return names.tolist(), csr_array((np.ones(len(pieces)), places), shape=(len(names), len(edges) - 1))
 
 
 def _seconds(spans: list[Span]) -> float:
