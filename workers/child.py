@@ -1,4 +1,7 @@
-"""One process of the local pool. It reads its orders on stdin and reports on stdout, a line of JSON each."""
+"""One process of the local pool. It reads its orders on stdin and reports on stdout, a line of JSON each.
+
+The first line sets it up. Each later one lists sources, for which it works until no job is ready.
+"""
 
 import gc
 import json
@@ -51,14 +54,13 @@ def main() -> None:
     try:
         locations.secrets.update(orders["secrets"])
         timing = Timing(*orders["timing"])
-        scope = Scope(orders["toolkits"], orders["source_ids"])
         database = open_database(orders["database"], idle_seconds=timing.idle)
-        runner = Runner(database, scope, timing, disposable=True, on_progress=report_progress)
         while True:
+            scope = Scope(orders["toolkits"], json.loads(nudges.get()))
+            runner = Runner(database, scope, timing, disposable=True, on_progress=report_progress)
             while runner.run_next():
                 report("done")
             report("idle")
-            nudges.get()
     except LiplineError as error:
         report("stopped", error.code, str(error))
     os._exit(1)

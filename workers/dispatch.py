@@ -17,12 +17,12 @@ MOST_PROBED_AT_ONCE = 20
 _PROBING_SECONDS = 10.0
 
 
-def dispatch(database: Database, source_ids: Collection[int] = (), *, probe: bool = True) -> None:
+def dispatch(database: Database, source_ids: Collection[int] = ()) -> None:
     """Wake the workers, having first planned the sources here if they are few, so that bad ones fail now.
 
     ``BrokerUnavailableError`` loses nothing: workers find the jobs in the ledger on their next round.
     """
-    if probe and 0 < len(source_ids) <= MOST_PROBED_AT_ONCE:
+    if 0 < len(source_ids) <= MOST_PROBED_AT_ONCE:
         _plan_here(database, source_ids)
     if os.environ.get("LIPLINE_BROKER"):
         from lipline.workers.broker import Broker

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import astuple
+from itertools import islice
 from typing import Any
 
 from lipline.db import jobs, locations
@@ -25,6 +26,8 @@ from lipline.workers.watch import Standing, Watch
 # Somebody is at the terminal, so storage or a database that is away is reported soon.
 OUTAGE_SECONDS = 20.0
 _MOST_IDLE_DEATHS = 3
+# Every claim names the files that it may serve, so a long list is taken up a part at a time.
+_FILES_AT_ONCE = 100
 
 _Reports = queue.SimpleQueue[tuple["_Child", list[Any]]]
 
@@ -61,13 +64,13 @@ class _Child:
         self.working_on: tuple[int, float] | None = None
         """A run, and the share done of the chunk of it that is in hand."""
         threading.Thread(target=self._listen, args=(reports,), daemon=True).start()
-        self.tell(json.dumps(orders))
+        self.tell(orders)
 
-    def tell(self, line: str = "") -> None:
+    def tell(self, message: object) -> None:
         assert self.process.stdin
         self.is_idle = False
         with suppress(OSError):  # Its death is reported by `_listen`.
-            print(line, file=self.process.stdin, flush=True)
+            print(json.dumps(message), file=self.process.stdin, flush=True)
 
     def kill(self) -> None:
         assert self.process.stdin
@@ -91,12 +94,13 @@ class _Pool:
         self._database, self._size = database, size
         self._timing = Timing.from_environment(outage=OUTAGE_SECONDS)
         self._watch = Watch(database, source_ids)
-        self._scope = Scope([toolkit.name] if toolkit else [], list(self._watch.waiting))
-        self._keeper = Keeper(database, self._timing, size, self._scope.toolkits)
+        self._toolkits = [toolkit.name] if toolkit else []
+        self._taken_up: list[int] = []
+        self._later = iter(sorted(self._watch.waiting))
+        self._keeper = Keeper(database, self._timing, size, self._toolkits)
         self._orders = {
             "database": database.url.render_as_string(hide_password=False),
-            "source_ids": self._scope.source_ids,
-            "toolkits": self._scope.toolkits,
+            "toolkits": self._toolkits,
             "timing": astuple(self._timing),
             "secrets": locations.secrets,
         }
@@ -130,26 +134,34 @@ class _Pool:
                 self._round_due_at = time.monotonic() + self._timing.beat
                 self._is_announced = True
                 self._keeper.make_round()
-            self._watch.refresh()
-            self._staff()
+            self._staff(self._count_ready())
             self._answered_at = time.monotonic()
         except DatabaseUnavailableError:
             if time.monotonic() - self._answered_at > self._timing.outage:
                 raise
 
-    def _staff(self) -> None:
+    def _count_ready(self) -> int:
+        """Count the ready jobs, up to one for each process. While there are fewer, take up more files."""
+        while True:
+            self._watch.refresh(self._taken_up)
+            self._taken_up = [source_id for source_id in self._taken_up if source_id in self._watch.waiting]
+            with self._database.read() as session:
+                ready = jobs.count_next(session, Scope(self._toolkits, self._taken_up), self._size).total()
+            if ready == self._size or not (more := list(islice(self._later, _FILES_AT_ONCE))):
+                return ready
+            self._taken_up += more
+
+    def _staff(self, ready: int) -> None:
         """Wake or start a process for each job that is ready, so that a short file costs only one."""
         idle = [child for child in self._children if child.is_idle]
-        if room := len(idle) + self._size - len(self._children):
-            with self._database.read() as session:
-                ready = jobs.count_next(session, self._scope, self._size).total()
-            # A process that is between jobs is about to take one itself.
-            ready -= sum(not (child.is_idle or child.has_job) for child in self._children)
-            for _ in range(min(ready, room)):
-                if idle:
-                    idle.pop().tell()
-                else:
-                    self._children.append(_Child(self._orders, self._reports))
+        # A process that is between jobs is about to take one itself.
+        ready -= sum(not (child.is_idle or child.has_job) for child in self._children)
+        for _ in range(min(ready, len(idle) + self._size - len(self._children))):
+            if idle:
+                child = idle.pop()
+            else:
+                self._children.append(child := _Child(self._orders, self._reports))
+            child.tell(self._taken_up)
 
     def _listen(self) -> bool:
         """Wait for reports, and tell whether the ledger may have changed."""

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -32,28 +31,36 @@ class Watch:
     def __init__(self, database: Database, source_ids: Collection[int]) -> None:
         self._database, self._files = database, len(source_ids)
         with database.read() as session:
-            self.waiting = unfinished_sources(session, set(source_ids))
-            sizes = session.execute(
-                select(Source.id, Source.size).where(among(Source.id, self.waiting))
-            ).all()
+            unfinished = unfinished_sources(session, set(source_ids))
+            sizes = session.execute(select(Source.id, Source.size).where(among(Source.id, unfinished))).all()
         usual = fmean([size for _, size in sizes if size] or [1])
         self._weights = {source_id: size or usual for source_id, size in sizes}
         self._total = sum(self._weights.values()) or 1
+        self._left = 0.0
+        self._chunk_weights: dict[int, float] = {}
+        self.waiting: dict[int, tuple[int, int, int]] = {}
+        self._note(unfinished)
 
-    def refresh(self) -> None:
+    def refresh(self, source_ids: Collection[int] | None = None) -> None:
+        """Look again at these sources, or at all that are waiting."""
+        asked = self.waiting.keys() & (self.waiting if source_ids is None else source_ids)
         with self._database.read() as session:
-            self.waiting = unfinished_sources(session, self.waiting)
+            unfinished = unfinished_sources(session, asked)
+        for source_id in asked:
+            _, done, total = self.waiting.pop(source_id)
+            self._left -= self._weights[source_id] * (1 - done / (total or 1))
+        self._note(unfinished)
 
     def standing(self, in_hand: Iterable[tuple[int, float]] = ()) -> Standing:
         """Return the standing, given the run and the share done of each chunk that is not yet stored."""
-        partial: defaultdict[int, float] = defaultdict(float)
-        for run_id, share in in_hand:
-            partial[run_id] += share
-        left = sum(
-            self._weights[source_id] * (1 - min((done + partial[run_id]) / total, 1) if total else 1)
-            for source_id, (run_id, done, total) in self.waiting.items()
-        )
-        return Standing(self._files - len(self.waiting), self._files, 1 - left / self._total)
+        left = self._left - sum(self._chunk_weights.get(run_id, 0) * share for run_id, share in in_hand)
+        return Standing(self._files - len(self.waiting), self._files, min(max(1 - left / self._total, 0), 1))
+
+    def _note(self, unfinished: dict[int, tuple[int, int, int]]) -> None:
+        self.waiting |= unfinished
+        for source_id, (run_id, done, total) in unfinished.items():
+            self._chunk_weights[run_id] = self._weights[source_id] / (total or 1)
+            self._left += self._weights[source_id] * (1 - done / (total or 1))
 
 
 def wait_for(
