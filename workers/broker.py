@@ -40,6 +40,20 @@ class _EagerConnection(Connection):
         return self
 
 
+class _App(Celery):  # type: ignore[misc]
+    """Keeps to its own broker. Celery lets another program's CELERY_BROKER_* overrule any setting."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__("lipline", broker=url, set_as_current=False, fixups=[])
+        self.amqp.Connection = _EagerConnection
+        self._own_url = url
+
+    def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
+        return super().connection_for_read(self._own_url, **options)
+
+    connection_for_write = connection_for_read
+
+
 class Broker:
     """The Redis at ``url``, or at ``LIPLINE_BROKER``."""
 
@@ -57,13 +71,8 @@ class Broker:
         if self._url.startswith("rediss://") and "ssl_cert_reqs=" not in self._url:
             # Celery's default is to trust whoever answers.
             self._url += f"{'&' if '?' in self._url else '?'}ssl_cert_reqs=required"
-        self.app = Celery("lipline", set_as_current=False, fixups=[])
-        self.app.amqp.Connection = _EagerConnection
+        self.app = _App(self._url)
         self.app.conf.update(
-            # Named thrice, so that another program's CELERY_BROKER_URL does not take its place.
-            broker_url=self._url,
-            broker_read_url=self._url,
-            broker_write_url=self._url,
             accept_content=["json"],
             task_ignore_result=True,
             task_acks_late=True,

@@ -62,6 +62,15 @@ def test_an_awkward_broker_password_is_never_shown(form):
     assert "hun" not in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    "setting", ["CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL"]
+)
+def test_another_programs_broker_is_not_used(setting, monkeypatch):
+    monkeypatch.setenv(setting, "redis://127.0.0.1:1/0")
+    app = Broker("redis://127.0.0.1:2/0").app
+    assert [app.connection_for_read().port, app.connection_for_write().port] == [2, 2]
+
+
 def test_a_broker_over_tls_must_prove_who_it_is():
     connection = Broker(f"rediss://127.0.0.1:{free_port()}/0").app.connection_for_write()
     assert connection.ssl["ssl_cert_reqs"] == ssl.CERT_REQUIRED
