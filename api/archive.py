@@ -206,7 +206,7 @@ class Archive:
             chosen = (
                 None if recordings is None else dict(find_file(session, text) for text in _texts(recordings))
             )
-        results = list(export_recordings(self._database, format, Path(folder), chosen, force=force))
+        results = list(export_recordings(self._database, [format], Path(folder), chosen, force=force))
         for result in results:
             if isinstance(result, LiplineError):
                 raise result

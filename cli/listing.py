@@ -17,6 +17,7 @@ from lipline.core.formats.rows import Cells
 from lipline.core.formats.table import BYTE_ORDER_MARK, write_table
 
 _ROWS_MEASURED = 1000
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,21 +92,25 @@ def _write(
     table: Sequence[Column],
     empty: str,
 ) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
     if style == "csv":
-        write_table(file, columns, ([_flat(row[column], encode) for column in columns] for row in rows))
+        write_table(file, columns, ([_flat(row[column]) for column in columns] for row in rows))
     elif style == "jsonl":
-        file.writelines(f"{encode(row)}\n" for row in rows)
+        file.writelines(f"{_encode(row)}\n" for row in rows)
     elif style == "json":
-        file.write("[")
-        file.writelines(f"{',' if index else ''}\n{encode(row)}" for index, row in enumerate(rows))
-        file.write("\n]\n")
+        write_json_list(file, rows)
     elif not print_table(file, rows, table):
         click.echo(empty, err=True)
 
 
-def _flat(cell: object, encode: Callable[[object], str]) -> object:
-    return encode(cell) if isinstance(cell, list | dict) else cell
+def write_json_list(file: TextIO, rows: Iterable[Cells]) -> None:
+    """Write an object a line, as the rows come."""
+    file.write("[")
+    file.writelines(f"{',' if index else ''}\n{_encode(row)}" for index, row in enumerate(rows))
+    file.write("\n]\n")
+
+
+def _flat(cell: object) -> object:
+    return _encode(cell) if isinstance(cell, list | dict) else cell
 
 
 def print_table(file: TextIO, rows: Iterable[Cells], table: Sequence[Column]) -> bool:

@@ -67,6 +67,7 @@ def style_of(out: Path | None, styles: Sequence[str]) -> str | None:
     return ending or None
 
 
+files_argument = click.argument("files", nargs=-1, metavar="[FILE...]")
 force_option = click.option("--force", is_flag=True, help="Replace a file even if it is not lipline's own.")
 part_options: Callable[[Any], Any] = together(
     time_option("--from", "from_ms", help="From this time in the recording: seconds, M:SS or H:MM:SS."),

@@ -1,19 +1,14 @@
-"""What the commands of operation share: naming files, waking workers, and printing where things stand."""
+"""Printing where files, and the whole archive, stand."""
 
-import json
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import fields
 
-import click
-
+from lipline.cli.listing import write_json_list
 from lipline.core.archive.names import counted, printable
-from lipline.core.errors import InvalidInputError
 from lipline.core.formats.clock import short_clock
 from lipline.db.database import Database
-from lipline.db.errors import DatabaseUnavailableError
-from lipline.db.models import Source, State
-from lipline.db.pools import live_processes
+from lipline.db.models import State
 from lipline.db.status import FileStatus, Overview, file_statuses, in_states, overview
 
 _FIELDS = [field.name for field in fields(FileStatus)]
@@ -21,45 +16,8 @@ _MOST_FILES_LISTED = 30
 _MOST_OF_A_KIND = 10
 
 
-def named_sources(database: Database, texts: Sequence[str], *, one_each: bool = False) -> list[int]:
-    """Return the sources that ids, paths, names or the user's own ids stand for."""
-    from lipline.db.locations import is_url, locate
-    from lipline.db.lookup import find_sources
-
-    found: list[int] = []
-    with database.read() as session:
-        for text in texts:
-            location = locate(text)
-            exact = [] if text.isdecimal() else file_statuses(session, Source.location == location)
-            ids = [status.id for status in exact] or find_sources(session, location if is_url(text) else text)
-            if one_each and len(ids) > 1:
-                choices = " or ".join(f"id:{source_id}" for source_id in ids[:_MOST_OF_A_KIND])
-                raise InvalidInputError(f"{text!r} fits {len(ids)} files; choose {choices}")
-            found += ids
-    return list(dict.fromkeys(found))
-
-
-def wake_workers(database: Database, to_probe: Collection[int] = ()) -> None:
-    """Get queued work under way, and say so if nobody is there to do it."""
-    from lipline.workers.dispatch import dispatch
-    from lipline.workers.errors import BrokerUnavailableError
-
-    try:
-        dispatch(database, to_probe)
-        with database.read() as session:
-            if not live_processes(session) and file_statuses(session, Source.state == State.QUEUED, limit=1):
-                click.echo("No worker is live yet: start one with `lipline worker`.", err=True)
-    except (BrokerUnavailableError, DatabaseUnavailableError) as error:
-        click.echo(f"The work is queued, and starts when this is over: {error}", err=True)
-
-
 def print_json(statuses: Iterable[FileStatus]) -> None:
-    """Print a JSON list, an object a line, as the statuses come."""
-    sys.stdout.write("[")
-    for index, status in enumerate(statuses):
-        line = json.dumps({name: getattr(status, name) for name in _FIELDS})
-        sys.stdout.write(f"{',' if index else ''}\n{line}")
-    sys.stdout.write("\n]\n")
+    write_json_list(sys.stdout, ({name: getattr(status, name) for name in _FIELDS} for status in statuses))
 
 
 def file_line(status: FileStatus) -> str:

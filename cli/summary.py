@@ -6,14 +6,12 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
-from sqlalchemy.orm import Session
 
 from lipline.core.archive.cover import Cover
 from lipline.core.archive.names import UNATTRIBUTED_NUMBER, counted, printable
 from lipline.core.archive.records import SpeakerRecord, TimelineRecord
 from lipline.core.formats.clock import short_clock
 from lipline.core.span import Span
-from lipline.db.archive.reading import read_timeline
 
 USUAL_LANES = 12
 # Offsets are measured in frames of 40 ms, and viewers start to notice at about three.
@@ -25,11 +23,6 @@ _BLOCKS = {"seen": "█", "heard": "▒", "unattributed": "░", "silent": "─"
 _ASCII_BLOCKS = {"seen": "#", "heard": "=", "unattributed": "?", "silent": "-", "absent": " "}
 _TICK_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 86_400)
 _WIDEST_LABEL = 24
-
-
-def print_summary(session: Session, recording_id: int) -> None:
-    """Print a recording's speakers, their talk time and a lane for each."""
-    print_timeline(read_timeline(session, recording_id))
 
 
 def print_timeline(

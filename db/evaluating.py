@@ -1,5 +1,6 @@
 """Scoring a published timeline, corrections included, against its truth."""
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from lipline.core.archive.names import UNATTRIBUTED_NUMBER
@@ -7,20 +8,24 @@ from lipline.core.evaluation.faces import score_faces
 from lipline.core.evaluation.tally import Tally
 from lipline.core.evaluation.truths import Truth
 from lipline.core.evaluation.turns import COLLAR_MS, score_turns
-from lipline.core.formats.exports import unique_stems
+from lipline.core.formats.exports import stem_of, unique_stems
 from lipline.core.formats.scoring_files import as_field
 from lipline.core.span import Span
 from lipline.db.archive.reading import published_recordings, read_faces, read_timeline
 from lipline.db.database import Database
 from lipline.db.lookup import NotFoundError, find_recording
+from lipline.db.models import Recording
 
 
 def evaluate_recording(
-    database: Database, recording: str, truth: Truth, collar_ms: int | None = None
+    database: Database, recording: str | int, truth: Truth, collar_ms: int | None = None
 ) -> Tally:
+    """Score the recording with that id, or that a user would call so."""
     tally = Tally()
     with database.read() as session:
-        timeline = read_timeline(session, _find(session, recording))
+        timeline = read_timeline(
+            session, recording if isinstance(recording, int) else _find(session, recording)
+        )
         if truth.faces is not None:
             faces = read_faces(session, timeline)
             tally.add(
@@ -41,12 +46,19 @@ def evaluate_recording(
     return tally
 
 
+def exported_ids(session: Session) -> dict[str, int]:
+    """Return the recordings whose exports call them by a name that none has, as when its spaces are gone."""
+    published = published_recordings(session)
+    own = {*map(stem_of, published.values()), *session.scalars(select(Recording.external_id))}
+    return {
+        name: recording_id
+        for recording_id, stem in reversed(unique_stems(published).items())
+        for name in {stem, as_field(stem)} - own
+    }
+
+
 def _find(session: Session, name: str) -> int:
-    """Find a recording by a name of its own, or by the id that its exports have, in which spaces are gone."""
     try:
         return find_recording(session, name)
     except NotFoundError as error:
-        for recording_id, stem in unique_stems(published_recordings(session)).items():
-            if name in (stem, as_field(stem)):
-                return recording_id
         raise NotFoundError(f"the truth is of {name!r}, but {error}. --recording names another") from error

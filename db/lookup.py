@@ -85,18 +85,18 @@ def _file_conditions(session: Session, text: str) -> Iterator[ColumnElement[bool
         return
     text = text.replace("\0", "")
     yield Source.location == locate(text)
-    if not is_url(text):
-        yield Source.location == locate(os.path.realpath(text))
+    if not is_url(text) and (real := os.path.realpath(text)) != os.path.abspath(text):  # noqa: PTH100
+        yield Source.location == locate(real)
     text = text.encode(errors="replace").decode()
     yield Source.name == text
-    # A range finds the stem through the index under bytewise order only, so a pattern follows it.
-    for has_stem in (
-        and_(Source.name > f"{text}.", Source.name < f"{text}/"),
-        Source.name.startswith(f"{text}.", autoescape=True),
-    ):
-        names = session.execute(select(Source.id, Source.name).where(has_stem))
-        if stems := [source.id for source in names if PurePath(source.name).stem == text]:
-            break
+    # Each database finds a prefix through the index in only one of these ways.
+    has_stem = (
+        and_(Source.name > f"{text}.", Source.name < f"{text}/")
+        if session.connection().dialect.name == "sqlite"
+        else Source.name.startswith(f"{text}.", autoescape=True)
+    )
+    names = session.execute(select(Source.id, Source.name).where(has_stem))
+    stems = [source.id for source in names if PurePath(source.name).stem == text]
     yield Source.id.in_([*stems, *filter(None, [number])]) | (Source.external_id == text)
     if number:
         yield Source.recording_id == number
@@ -180,22 +180,21 @@ def person_named(session: Session, name: str) -> int | None:
 
 def find_speaker(session: Session, recording_id: int, text: str) -> SpeakerRef:
     """Read a speaker's name, or the ``speaker_N`` that they had before they were named or merged."""
-    speakers = session.execute(
-        select(SpeakerRow.number, Person.id, Person.name, Person.name_key)
-        .join(Person, Person.id == SpeakerRow.person_id)
-        .where(SpeakerRow.recording_id == recording_id)
-        .order_by(SpeakerRow.number)
-    ).all()
     if (number := speaker_number(text)) == UNATTRIBUTED_NUMBER:
         raise InvalidInputError("unattributed speech is no speaker; `lipline reassign` gives it to one")
-    for speaker in speakers:
-        if speaker.number == number or speaker.name_key == name_key(text):
-            return SpeakerRef(recording_id, speaker.id)
+    speakers = (
+        select(Person.id, Person.name, SpeakerRow.number)
+        .join(SpeakerRow, SpeakerRow.person_id == Person.id)
+        .where(SpeakerRow.recording_id == recording_id)
+    )
+    is_meant = SpeakerRow.number == number if number else Person.name_key == name_key(text)
+    if person_id := session.scalar(speakers.where(is_meant)):
+        return SpeakerRef(recording_id, person_id)
     merged = select(FoundSpeaker.person_id).filter_by(recording_id=recording_id, number=number)
     if person_id := session.scalar(merged):
         return SpeakerRef(recording_id, person_id, number)
     name = session.scalar(select(Recording.name).filter_by(id=recording_id))
-    choices = [label(speaker.name, speaker.number) for speaker in speakers]
+    choices = [label(row.name, row.number) for row in session.execute(speakers.order_by(SpeakerRow.number))]
     raise NotFoundError(
         f"{name} has no speaker {text!r}" + (f"; choose {_one_of(choices)}" if choices else "")
     )

@@ -15,10 +15,6 @@ from lipline.db.sql import among, own_ledger
 _BATCH = 200
 
 
-def all_in(session: Session, states: Collection[str]) -> list[int]:
-    return list(session.scalars(select(Source.id).where(Source.state.in_(states)).order_by(Source.id)))
-
-
 def failed_with(session: Session, codes: Collection[str]) -> list[int]:
     return list(session.scalars(select(Source.id).where(Source.error_code.in_(codes))))
 
@@ -78,6 +74,7 @@ def remove(session: Session, source_id: int) -> list[str]:
     locations = list(session.scalars(select(Source.location).where(copies).order_by(Source.id)))
     former = select(Recording.id).where(
         Recording.current_run_id.is_(None),
+        Recording.name.in_(select(Source.name).where(copies)),  # Unlike the location, it has an index.
         Recording.location.in_(locations),
         ~exists().where(Source.recording_id == Recording.id),
     )

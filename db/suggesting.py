@@ -1,4 +1,4 @@
-"""Guessing what a mistyped name meant, at a cost that does not grow with the archive."""
+"""Guessing what a mistyped name meant, from its neighbours in the alphabet."""
 
 from difflib import get_close_matches
 from pathlib import PurePath
@@ -31,7 +31,7 @@ def suggest_person(session: Session, text: str) -> str:
 
 
 def _neighbours(session: Session, column: _Text, key: _Text, typed: str) -> list[str]:
-    """Return the names that lie around ``typed`` in the index: in a small archive, all of them."""
+    """Return the names that lie around ``typed``: in a small archive, all of them."""
     session.info["guesses"] = session.info.get("guesses", 0) + 1
     if session.info["guesses"] > _GUESSES_A_SESSION:
         return []

@@ -45,14 +45,11 @@ def export(recordings: tuple[str, ...], formats: tuple[str, ...], out: Path, for
             with problems.noted():
                 chosen.setdefault(*find_file(session, recording))
     written = 0
-    for format_name in dict.fromkeys(formats):
-        for result in export_recordings(
-            database, format_name, out, chosen if recordings else None, force=force
-        ):
-            if isinstance(result, LiplineError):
-                problems.note(result)
-            else:
-                written += 1
+    for result in export_recordings(database, formats, out, chosen if recordings else None, force=force):
+        if isinstance(result, LiplineError):
+            problems.note(result)
+        else:
+            written += 1
     if written:
         click.echo(f"Wrote {counted(written, 'file')} to {click.format_filename(out)}")
     elif not problems.count:

@@ -32,17 +32,20 @@ def evaluate(
     from lipline.core.evaluation.tally import Tally
     from lipline.core.evaluation.truths import read_truths
     from lipline.db.database import open_database
-    from lipline.db.evaluating import evaluate_recording
+    from lipline.db.evaluating import evaluate_recording, exported_ids
 
     database, problems = open_database(), Problems()
     truths = read_truths(truth, problems.note)
     if recording and len(truths) > 1:
         raise InvalidInputError(f"--recording takes the truth of one recording, got {', '.join(truths)}")
+    with database.read() as session:
+        exported = exported_ids(session)
     rows, total = [], Tally()
     for name, own in truths.items():
+        name = recording or name
         with problems.noted():
-            tally = evaluate_recording(database, recording or name, own, collar_ms)
-            rows.append({"recording": recording or name, **tally.figures()})
+            tally = evaluate_recording(database, exported.get(name, name), own, collar_ms)
+            rows.append({"recording": name, **tally.figures()})
             total.add(tally)
     listing, empty = Listing.taken_from(options), "Nothing was scored."
     if calibration:

@@ -1,25 +1,20 @@
-"""Commands that watch and steer the work."""
+"""Commands that watch the work, and check that it can be done."""
 
 import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    from lipline.db.database import Database
+from lipline.cli.options import files_argument
 
 _STATES = ("queued", "running", "done", "failed", "cancelled")
 _WATCH_SECONDS = 2
 
-_files = click.argument("files", nargs=-1, metavar="[FILE...]")
-_all = click.option("--all", "everything", is_flag=True, help="Every file to which this applies.")
-
 
 @click.command()
-@_files
+@files_argument
 @click.option(
     "--state", "states", type=click.Choice(_STATES), multiple=True, help="List files in this state."
 )
@@ -32,7 +27,8 @@ def status(files: Sequence[str], states: Sequence[str], as_json: bool, watch: bo
 
     Example: lipline status --state failed
     """
-    from lipline.cli.status import describe_archive, file_line, named_sources, print_json
+    from lipline.cli.status import describe_archive, file_line, print_json
+    from lipline.cli.steering import named_sources
     from lipline.db.database import open_database
     from lipline.db.errors import DatabaseUnavailableError
     from lipline.db.models import Source
@@ -88,103 +84,6 @@ def finished(after: int, limit: int) -> None:
     with open_database().read() as session:
         statuses = ended_after(session, after, limit)
     print_json(statuses)
-
-
-@click.command()
-@_files
-@_all
-def cancel(files: Sequence[str], everything: bool) -> None:
-    """Stop the work on files. Finished chunks are kept for `lipline retry`.
-
-    Example: lipline cancel 17 18
-    """
-    from lipline.db import operations
-    from lipline.db.database import open_database
-
-    database = open_database()
-    ids = operations.in_batches(database, operations.cancel, _chosen(database, files, everything, "queued"))
-    _say(len(ids), "cancelled")
-
-
-@click.command()
-@_files
-@_all
-@click.option("--code", "codes", multiple=True, help="Every file that failed with this error code.")
-def retry(files: Sequence[str], everything: bool, codes: Sequence[str]) -> None:
-    """Queue failed or cancelled files again, with fresh attempts.
-
-    Example: lipline retry --code storage_unavailable
-    """
-    from lipline.cli.status import wake_workers
-    from lipline.db import operations
-    from lipline.db.database import open_database
-
-    database = open_database()
-    chosen = _chosen(database, files, everything or (bool(codes) and not files), "failed", "cancelled")
-    if codes:
-        with database.read() as session:
-            chosen = sorted(set(chosen) & set(operations.failed_with(session, codes)))
-    _say(len(operations.in_batches(database, operations.retry, chosen)), "queued again")
-    wake_workers(database)
-
-
-@click.command()
-@_files
-@_all
-@click.option("--queue", is_flag=True, help="Leave it to the workers, and return at once.")
-def reaggregate(files: Sequence[str], everything: bool, queue: bool) -> None:
-    """Rebuild timelines from stored evidence, without reading any video. Names and corrections stay.
-
-    Example: lipline reaggregate --all
-    """
-    from lipline.cli.progress import progress_bar, report_failures
-    from lipline.cli.status import wake_workers
-    from lipline.db import operations
-    from lipline.db.database import open_database
-    from lipline.db.status import statuses_of
-    from lipline.workers.limits import default_processes
-    from lipline.workers.local import run_here
-
-    database = open_database()
-    chosen = _chosen(database, files, everything, *_STATES)
-    ids = operations.in_batches(database, operations.reaggregate, chosen)
-    if files and (left_out := sorted(set(chosen) - set(ids))):
-        click.echo(f"No timeline to rebuild for id {', '.join(map(str, left_out))}.", err=True)
-    if queue:
-        _say(len(ids), "queued")
-        wake_workers(database)
-        return
-    with progress_bar() as show:
-        run_here(database, ids, None, default_processes(), show)
-    failures = report_failures(statuses_of(database, ids))
-    _say(len(ids) - failures, "reaggregated")
-    sys.exit(failures > 0 or bool(files and left_out))
-
-
-@click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
-@click.option("--path-only", is_flag=True, help="Drop just this path of a renamed or copied recording.")
-def remove(files: Sequence[str], yes: bool, path_only: bool) -> None:
-    """Delete all that is stored of recordings: results, faces and corrections. The videos are not touched.
-
-    Example: lipline remove interview.mp4
-    """
-    from lipline.cli.status import file_line, named_sources
-    from lipline.core.archive.names import printable
-    from lipline.db import operations
-    from lipline.db.database import open_database
-    from lipline.db.status import statuses_of
-
-    database = open_database()
-    ids = named_sources(database, files, one_each=True)
-    removal = operations.remove_path if path_only else operations.remove
-    if not (yes or path_only) and sys.stdin.isatty():
-        click.echo("\n".join(map(file_line, statuses_of(database, ids))), err=True)
-        click.confirm("Delete all that is stored of these and their copies, for good?", abort=True, err=True)
-    for source_id in ids:
-        for location in database.insisting(removal, source_id):
-            click.echo(printable(f"Removed {location}"))
 
 
 @click.command()
@@ -260,22 +159,4 @@ def fetch(folder: Path) -> None:
         click.echo("The face models could not be downloaded, so these serve only the basic set-up.", err=True)
 
 
-def _chosen(database: "Database", files: Sequence[str], everything: bool, *states: str) -> list[int]:
-    from lipline.cli.status import named_sources
-    from lipline.db.operations import all_in
-
-    if everything == bool(files):
-        raise click.UsageError("name some files, or give --all")
-    if files:
-        return named_sources(database, files, one_each=True)
-    with database.read() as session:
-        return all_in(session, states)
-
-
-def _say(count: int, what: str) -> None:
-    from lipline.core.archive.names import counted
-
-    click.echo(f"{counted(count, 'file')} {what}.")
-
-
-COMMANDS = [status, finished, cancel, retry, reaggregate, remove, doctor, metrics, models]
+COMMANDS = [status, finished, doctor, metrics, models]

@@ -54,12 +54,14 @@ def run(given: Iterable["Given"], settings: "Settings", setup: str | None, jobs:
     done = [status for status in statuses if status.state == "done"]
     recording_ids = list(dict.fromkeys(filter(None, (status.recording_id for status in done))))
     if 0 < len(recording_ids) <= _MOST_SUMMARIES:
-        from lipline.cli.summary import print_summary
+        from lipline.cli.summary import print_timeline
+        from lipline.db.archive.reading import read_timeline
 
         for recording_id in recording_ids:
             click.echo()
             with database.read() as session:
-                print_summary(session, recording_id)
+                timeline = read_timeline(session, recording_id)
+            print_timeline(timeline)
     report_failures(statuses)
     if len(ids) != 1:
         hint = " `lipline timeline NAME` shows one, and `lipline stats` all." * (len(done) > _MOST_SUMMARIES)
@@ -89,7 +91,8 @@ def submit(
     Example: lipline submit /archive/1998 's3://news/2024/*.mp4' --wait
     """
     from lipline.cli.progress import announce, progress_bar, report_failures
-    from lipline.cli.status import print_json, wake_workers
+    from lipline.cli.status import print_json
+    from lipline.cli.steering import wake_workers
     from lipline.core.archive.names import counted
     from lipline.db.database import open_database
     from lipline.db.status import statuses_of

@@ -77,7 +77,7 @@ def enroll(session: Session, name: str, photos: Mapping[str, Floats]) -> Outcome
         if row.name or (known and row.kept) or _seen_together(session, person_id, other):
             left.append(change.describe(other))
         else:
-            absorb(change, person_id, other)
+            absorb(change, person_id, [other])
             change.settle()
     [person] = read_people(session, [person_id])
     summary = f"Enrolled {person.name}, who is in {counted(len(person.speakers), 'recording')} so far"
@@ -87,8 +87,8 @@ def enroll(session: Session, name: str, photos: Mapping[str, Floats]) -> Outcome
 def forget(session: Session, person_id: int) -> Outcome:
     """Erase a person's name, templates and thumbnails for good. Their turns stay, without a name."""
     change = Change(session)
-    change.rename(require_person(session, person_id), None)
-    change.pin(person_id)
+    change.rename({require_person(session, person_id): None})
+    change.pin([person_id])
     session.execute(delete(Enrolment).filter_by(person_id=person_id))
     marked = update(Pin).filter_by(person_id=person_id).values(forgotten=True)
     recordings = set(session.scalars(marked.returning(Pin.recording_id)))

@@ -1,7 +1,7 @@
 """The steps that every correction is made of. Each is written down, so that it can be undone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -37,6 +37,7 @@ STATEMENTS: dict[Statements, type[Pin | Reassignment | Enrolment]] = {
     "enrolments": Enrolment,
 }
 """The tables in which users say something of a person."""
+_RENAME = update(Person).filter_by(id=bindparam("person")).values(kept=True)
 
 
 class _Renamed(msgspec.Struct, tag="renamed"):
@@ -100,7 +101,11 @@ class Change:
         self._people: set[int] = set()
 
     def name_of(self, person_id: int) -> str | None:
-        return self.session.scalars(select(Person.name).filter_by(id=person_id)).one()
+        return self.names_of([person_id])[person_id]
+
+    def names_of(self, people: Collection[int]) -> dict[int, str | None]:
+        rows = self.session.execute(select(Person.id, Person.name).where(among(Person.id, people)))
+        return {row.id: row.name for row in rows}
 
     def describe(self, person_id: int) -> str:
         """Say who a person is, for a summary."""
@@ -118,28 +123,28 @@ class Change:
 
     def new_person(self, name: str | None = None) -> int:
         person_id = new_person(self.session)
-        self._involve(person_id)
-        self.rename(person_id, name)
+        self._involve([person_id])
+        self.rename({person_id: name})
         return person_id
 
-    def rename(self, person_id: int, name: str | None) -> None:
-        if (former := self.name_of(person_id)) != name:
-            self._steps.append(_Renamed(person_id, former))
-            self._set_name(person_id, name)
+    def rename(self, names: Mapping[int, str | None]) -> None:
+        """Give people names that nobody else has, or with None take theirs away."""
+        formers = self.names_of(names.keys())
+        changed = {person_id: name for person_id, name in names.items() if name != formers[person_id]}
+        self._steps += [_Renamed(person_id, formers[person_id]) for person_id in changed]
+        self._set_names(changed)
 
-    def pin(self, person_id: int, *where: ColumnElement[bool]) -> None:
-        """Vouch for a person's speakers, so that later timelines keep them theirs."""
-        self._involve(person_id)
-        loose = select(FoundSpeaker.id, FoundSpeaker.recording_id, FoundSpeaker.anchor).where(
-            FoundSpeaker.person_id == person_id, FoundSpeaker.pin_id.is_(None), *where
-        )
-        if speakers := self.session.execute(loose).all():
-            self._steps.append(_Added("pins", self._new_pins(speakers, person_id, forgotten=False)))
+    def pin(self, people: Collection[int], *where: ColumnElement[bool]) -> None:
+        """Vouch for people's speakers, so that later timelines keep them theirs."""
+        self._involve(people)
+        loose = among(FoundSpeaker.person_id, people) & FoundSpeaker.pin_id.is_(None)
+        if ids := self._new_pins(loose, *where, forgotten=False):
+            self._steps.append(_Added("pins", ids))
 
     def own_pin(self, recording_id: int, number: int) -> int:
         """Return a pin that holds this pinned speaker and no other."""
         speaker = self.session.execute(
-            select(FoundSpeaker.id, FoundSpeaker.anchor, Pin.id.label("pin_id"), Pin.person_id, Pin.forgotten)
+            select(FoundSpeaker.id, FoundSpeaker.pin_id, Pin.forgotten)
             .join(Pin, Pin.id == FoundSpeaker.pin_id)
             .where(FoundSpeaker.recording_id == recording_id, FoundSpeaker.number == number)
         ).one()
@@ -150,9 +155,7 @@ class Change:
         if not (anchors := self.session.scalars(others).all()):
             return whole
         self.session.execute(update(Pin).filter_by(id=whole).values(anchor=Anchor.unpack(*anchors).pack()))
-        [part] = self._new_pins(
-            [(speaker.id, recording_id, speaker.anchor)], speaker.person_id, speaker.forgotten
-        )
+        [part] = self._new_pins(FoundSpeaker.id == speaker.id, forgotten=speaker.forgotten)
         self._steps.append(_PinDivided(whole, part))
         return part
 
@@ -162,12 +165,17 @@ class Change:
         self._steps.append(_Added(table, ids))
         self._touch(table, ids)
 
-    def move(self, table: Statements, former: int, person_id: int, *where: ColumnElement[bool]) -> None:
-        """Say of one person what was said of another."""
-        kind = STATEMENTS[table]
-        if ids := list(self.session.scalars(select(kind.id).where(kind.person_id == former, *where))):
-            self._steps.append(_Moved(table, ids, former))
-            self._give(table, ids, person_id)
+    def move(
+        self, table: Statements, formers: Collection[int], person_id: int, *where: ColumnElement[bool]
+    ) -> None:
+        """Say of one person what was said of others."""
+        kind, moved = STATEMENTS[table], defaultdict(list)
+        said = select(kind.id, kind.person_id).where(among(kind.person_id, formers), *where)
+        for row in self.session.execute(said):
+            moved[row.person_id].append(row.id)
+        if moved:
+            self._steps += [_Moved(table, ids, former) for former, ids in moved.items()]
+            self._give(table, [one for ids in moved.values() for one in ids], person_id)
 
     def finish(self, summary: str, person_id: int | None = None) -> Outcome:
         """Bring what readers see up to date, and enter the correction in the history."""
@@ -190,7 +198,7 @@ class Change:
     def take_back(self, step: _Step) -> None:
         match step:
             case _Renamed(person_id, former):
-                self._set_name(person_id, former)
+                self._set_names({person_id: former})
             case _Moved(table, ids, former):
                 self._give(table, ids, former)
             case _Added(table, ids):
@@ -204,28 +212,34 @@ class Change:
                 self.session.execute(update(FoundSpeaker).filter_by(pin_id=part).values(pin_id=whole))
                 self.session.execute(delete(Pin).filter_by(id=part))
 
-    def _set_name(self, person_id: int, name: str | None) -> None:
-        values = {"name": name, "name_key": name and name_key(name), "kept": True}
-        self.session.execute(update(Person).filter_by(id=person_id).values(values))
-
-    def _new_pins(self, speakers: Sequence[Sequence[Any]], person_id: int, forgotten: bool) -> list[int]:
-        """Pin speakers, given as their id, recording and anchor."""
-        pins = [
-            {"recording_id": recording_id, "anchor": anchor, "person_id": person_id, "forgotten": forgotten}
-            for _, recording_id, anchor in speakers
+    def _set_names(self, names: Mapping[int, str | None]) -> None:
+        rows = [
+            {"person": who, "name": name, "name_key": name and name_key(name)} for who, name in names.items()
         ]
-        connection = self.session.connection()
+        if rows:
+            self.session.connection().execute(_RENAME, rows)
+
+    def _new_pins(self, *which: ColumnElement[bool], forgotten: bool) -> list[int]:
+        """Give each of these speakers a pin of their own."""
+        found, connection = FoundSpeaker, self.session.connection()
+        query = select(found.id, found.recording_id, found.person_id, found.anchor).where(*which)
+        if not (speakers := connection.execute(query).all()):
+            return []
+        pins = [
+            {"recording_id": recording_id, "person_id": person_id, "anchor": anchor, "forgotten": forgotten}
+            for _, recording_id, person_id, anchor in speakers
+        ]
         ids = list(connection.scalars(insert(Pin).returning(Pin.id, sort_by_parameter_order=True), pins))
         connection.execute(
             update(FoundSpeaker).filter_by(id=bindparam("speaker")).values(pin_id=bindparam("pin")),
-            [{"speaker": speaker[0], "pin": pin_id} for speaker, pin_id in zip(speakers, ids, strict=True)],
+            [{"speaker": speaker.id, "pin": pin_id} for speaker, pin_id in zip(speakers, ids, strict=True)],
         )
         return ids
 
     def _give(self, table: Statements, ids: Collection[int], person_id: int) -> None:
         kind = STATEMENTS[table]
         self._touch(table, ids)
-        self._involve(person_id)
+        self._involve([person_id])
         self.session.execute(update(kind).where(among(kind.id, ids)).values(person_id=person_id))
         if kind is Pin:
             pinned = among(FoundSpeaker.pin_id, ids)
@@ -242,9 +256,9 @@ class Change:
                 self.session.scalars(select(kind.recording_id).where(among(kind.id, ids)))
             )
 
-    def _involve(self, person_id: int) -> None:
-        self._people.add(person_id)
-        self.session.execute(update(Person).filter_by(id=person_id).values(kept=True))
+    def _involve(self, people: Collection[int]) -> None:
+        self._people.update(people)
+        self.session.connection().execute(update(Person).where(among(Person.id, people)).values(kept=True))
 
 
 def history(session: Session, limit: int | None = 20) -> list[Entry]:

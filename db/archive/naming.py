@@ -1,7 +1,7 @@
 """Saying who speakers are: naming, merging and splitting."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from lipline.core.archive.names import clean_name, counted, name_key
 from lipline.core.errors import InvalidInputError
 from lipline.db.archive.history import STATEMENTS, Change, Outcome
-from lipline.db.archive.tables import FoundSpeaker, Pin, Reassignment, SpeakerRow
+from lipline.db.archive.tables import FoundSpeaker, Person, Pin, Reassignment, SpeakerRow
 from lipline.db.lookup import NotFoundError, SpeakerRef, Who, person_named, person_of, require_person
 
 
@@ -23,15 +23,19 @@ def give_name(session: Session, who: Who, name: str | None) -> Outcome:
     person_id = require_person(session, who)
     before = change.describe(person_id)
     if name is None:
-        change.rename(person_id, None)
+        change.rename({person_id: None})
         return change.finish(f"Took away the name of {before}", person_id)
     name = clean_name(name)
     namesake = person_named(session, name)
-    if isinstance(who, SpeakerRef) and namesake != person_id and not _stand_for_person(change, [who]):
+    if (
+        isinstance(who, SpeakerRef)
+        and namesake != person_id
+        and not _stand_for_person(session, [who], change.name_of(person_id))
+    ):
         person_id = namesake or change.new_person(name)
         _detach(change, who, person_id)
         return change.finish(f"One speaker of {before} is now {change.name_of(person_id)}", person_id)
-    person_id = _name_person(change, person_id, name)
+    [person_id] = _name_people(change, {person_id: name})
     recordings = session.scalar(select(func.count()).where(SpeakerRow.person_id == person_of(who))) or 0
     reach = f", in {counted(recordings, 'recording')}" if recordings > 1 else ""
     return change.finish(f"Gave {before} the name {change.name_of(person_id)}{reach}", person_id)
@@ -48,20 +52,20 @@ def give_names(change: Change, names: Mapping[SpeakerRef, str]) -> int:
     whole: dict[int, str] = {}
     apart: dict[SpeakerRef, str] = {}
     changed = 0
+    formers = change.names_of(by_person.keys())
     for person_id, given in by_person.items():
-        former = change.name_of(person_id)
+        former = formers[person_id]
         # Another spelling of the name is a change only if no row keeps the present one.
         kept = name_key(former) if former and former in given.values() else None
         new = {speaker: name for speaker, name in given.items() if name_key(name) != kept}
         changed += len(new)
-        if new and len(set(map(name_key, given.values()))) == 1 and _stand_for_person(change, list(given)):
+        is_one_name = len(set(map(name_key, given.values()))) == 1
+        if new and is_one_name and _stand_for_person(change.session, list(given), former):
             whole[person_id] = next(iter(new.values()))
         else:
             apart |= new
-    for person_id in whole:  # First, so that two people who swap names are not merged.
-        change.rename(person_id, None)
-    for person_id, name in whole.items():
-        _name_person(change, person_id, name)
+    change.rename(dict.fromkeys(whole))  # First, so that two people who swap names are not merged.
+    _name_people(change, whole)
     for speaker, name in apart.items():
         _detach(change, speaker, person_named(change.session, name) or change.new_person(name))
     return changed
@@ -79,10 +83,9 @@ def merge(session: Session, people: Sequence[Who], name: str | None = None) -> O
     others = [person_id for person_id in ids if person_id != kept]
     listed = ", ".join(map(change.describe, others)) if 0 < len(others) < 4 else f"{len(others)} people"
     before = change.describe(kept)
-    for person_id in others:
-        absorb(change, kept, person_id)
+    absorb(change, kept, others)
     if name is not None:
-        kept = _name_person(change, kept, clean_name(name))
+        [kept] = _name_people(change, {kept: clean_name(name)})
     return change.finish(f"Merged {listed} into {change.name_of(kept) or before}", kept)
 
 
@@ -100,37 +103,43 @@ def split(session: Session, speakers: Sequence[SpeakerRef], name: str | None = N
         raise InvalidInputError(f"that is all there is of {before}, so nothing would be split off{hint}")
     name = None if name is None else clean_name(name)
     person_id = (name and person_named(session, name)) or change.new_person(name)
-    change.pin(former)
+    change.pin([former])
     for speaker in speakers:
         _detach(change, speaker, person_id)
     after = change.name_of(person_id) or f"person {person_id}"
     return change.finish(f"Split {counted(len(speakers), 'speaker')} off {before}, as {after}", person_id)
 
 
-def absorb(change: Change, person_id: int, other: int) -> None:
-    """Give a person all that is another's, whose name is dropped."""
-    change.pin(person_id)
-    change.pin(other)
-    change.rename(other, None)
-    for table in STATEMENTS:
-        change.move(table, other, person_id)
+def absorb(change: Change, person_id: int, others: Collection[int]) -> None:
+    """Give a person all that is the others', whose names are dropped."""
+    if others:
+        change.pin([person_id, *others])
+        change.rename(dict.fromkeys(others))
+        for table in STATEMENTS:
+            change.move(table, others, person_id)
 
 
-def _name_person(change: Change, person_id: int, name: str) -> int:
-    namesake = person_named(change.session, name)
-    if namesake is None or namesake == person_id:
-        change.pin(person_id)
-        change.rename(person_id, name)
-        return person_id
-    absorb(change, namesake, person_id)
-    return namesake
+def _name_people(change: Change, names: Mapping[int, str]) -> list[int]:
+    """Give each name to whoever has it, or else is first given it. They absorb the rest, and are returned."""
+    by_key: dict[str, list[int]] = defaultdict(list)
+    for person_id, name in names.items():
+        by_key[name_key(name)].append(person_id)
+    known = select(Person.name_key, Person.id).where(Person.name_key.in_(by_key))
+    namesakes = {row.name_key: row.id for row in change.session.execute(known)}
+    bearers = {key: namesakes.get(key, people[0]) for key, people in by_key.items()}
+    named = {bearer: names[bearer] for key, bearer in bearers.items() if bearer in by_key[key]}
+    change.pin(named.keys())
+    change.rename(named)
+    for key, bearer in bearers.items():
+        absorb(change, bearer, [person_id for person_id in by_key[key] if person_id != bearer])
+    return list(bearers.values())
 
 
-def _stand_for_person(change: Change, speakers: Sequence[SpeakerRef]) -> bool:
+def _stand_for_person(session: Session, speakers: Sequence[SpeakerRef], present_name: str | None) -> bool:
     """Tell whether a name for these speakers of one person is meant for the whole person."""
-    if any(speaker.number is None for speaker in speakers) and not change.name_of(speakers[0].person_id):
+    if any(speaker.number is None for speaker in speakers) and not present_name:
         return True
-    return _are_all(change.session, speakers)
+    return _are_all(session, speakers)
 
 
 def _are_all(session: Session, speakers: Sequence[SpeakerRef]) -> bool:
@@ -142,12 +151,12 @@ def _detach(change: Change, speaker: SpeakerRef, person_id: int) -> None:
     recording_id, former = speaker.recording_id, speaker.person_id
     if former == person_id:
         return
-    change.pin(former, FoundSpeaker.recording_id == recording_id)
+    change.pin([former], FoundSpeaker.recording_id == recording_id)
     if speaker.number is None:
-        change.move("pins", former, person_id, Pin.recording_id == recording_id)
-        change.move("reassignments", former, person_id, Reassignment.recording_id == recording_id)
+        change.move("pins", [former], person_id, Pin.recording_id == recording_id)
+        change.move("reassignments", [former], person_id, Reassignment.recording_id == recording_id)
         return
     found = select(FoundSpeaker.id).filter_by(recording_id=recording_id, number=speaker.number)
     if change.session.scalar(found) is None:
         raise NotFoundError(f"recording {recording_id} has no speaker_{speaker.number}")
-    change.move("pins", former, person_id, Pin.id == change.own_pin(recording_id, speaker.number))
+    change.move("pins", [former], person_id, Pin.id == change.own_pin(recording_id, speaker.number))

@@ -1,6 +1,7 @@
-"""Reading one recording's results whole."""
+"""Reading recordings' results whole."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from sqlalchemy import select
@@ -13,6 +14,7 @@ from lipline.db.archive.queries import Filter, list_appearances, list_speakers, 
 from lipline.db.archive.tables import FoundFace, FoundSpeaker, FoundTimeline
 from lipline.db.lookup import NotFoundError, no_timeline
 from lipline.db.models import Recipe, Recording, Run, SkippedSpan, Source, Tag
+from lipline.db.sql import among
 
 if TYPE_CHECKING:
     from lipline.core.archive.frames import FaceFrames
@@ -26,7 +28,39 @@ def published_recordings(session: Session) -> dict[int, str]:
 
 def read_recording(session: Session, recording_id: int) -> RecordingRecord:
     """Describe a recording and its published run, or raise ``NotFoundError`` with why it has none."""
-    row = session.execute(
+    for recording in _read_recordings(session, [recording_id]):
+        return recording
+    raise why_unpublished(session, recording_id)
+
+
+def read_timeline(session: Session, recording_id: int) -> TimelineRecord:
+    for timeline in read_timelines(session, [recording_id]).values():
+        return timeline
+    raise why_unpublished(session, recording_id)
+
+
+def read_timelines(session: Session, recording_ids: Collection[int]) -> dict[int, TimelineRecord]:
+    """Return the timelines of those recordings that have one."""
+    timelines = {one.id: TimelineRecord(one, [], [], []) for one in _read_recordings(session, recording_ids)}
+    if timelines:
+        wanted = Filter(recordings=timelines.keys())
+        for speaker in list_speakers(session, wanted):
+            timelines[speaker.recording_id].speakers.append(speaker)
+        for turn in list_turns(session, wanted):
+            timelines[turn.recording_id].turns.append(turn)
+        for seen in list_appearances(session, wanted):
+            timelines[seen.recording_id].appearances.append(seen)
+    return timelines
+
+
+def why_unpublished(session: Session, recording_id: int) -> NotFoundError:
+    query = select(Source.name, Source.state, Source.error).filter_by(recording_id=recording_id)
+    source = session.execute(query.order_by(Source.id.desc())).first()
+    return no_timeline(*source) if source else NotFoundError(f"recording {recording_id} has no timeline")
+
+
+def _read_recordings(session: Session, recording_ids: Collection[int]) -> list[RecordingRecord]:
+    rows = session.execute(
         select(
             *(Recording.id, Recording.name, Recording.location, Recording.external_id, Recording.recorded_on),
             *(Recording.duration_ms, Recording.width, Recording.height, Recording.frame_rate),
@@ -37,27 +71,18 @@ def read_recording(session: Session, recording_id: int) -> RecordingRecord:
         .join(FoundTimeline)
         .join(Run, Run.id == FoundTimeline.run_id)
         .join(Recipe)
-        .where(Recording.id == recording_id)
-    ).first()
-    if row is None:
-        query = select(Source.name, Source.state, Source.error).filter_by(recording_id=recording_id)
-        source = session.execute(query.order_by(Source.id.desc())).first()
-        raise no_timeline(*source) if source else NotFoundError(f"recording {recording_id} has no timeline")
-    tags = session.scalars(select(Tag.tag).filter_by(recording_id=recording_id))
-    skipped = session.execute(select(SkippedSpan.start_ms, SkippedSpan.end_ms).filter_by(run_id=row.run_id))
-    return RecordingRecord(
-        **row._asdict(), tags=sorted(tags), skipped=Cover(Span(*bounds) for bounds in skipped).spans
-    )
-
-
-def read_timeline(session: Session, recording_id: int) -> TimelineRecord:
-    wanted = Filter(recordings=[recording_id])
-    return TimelineRecord(
-        read_recording(session, recording_id),
-        list_speakers(session, wanted),
-        list_turns(session, wanted),
-        list_appearances(session, wanted),
-    )
+        .where(among(Recording.id, recording_ids))
+    ).all()
+    tags, skipped = defaultdict(list), defaultdict(list)
+    for tag in session.scalars(select(Tag).where(among(Tag.recording_id, recording_ids))):
+        tags[tag.recording_id].append(tag.tag)
+    runs = [row.run_id for row in rows]
+    for span in session.scalars(select(SkippedSpan).where(among(SkippedSpan.run_id, runs))):
+        skipped[span.run_id].append(Span(span.start_ms, span.end_ms))
+    return [
+        RecordingRecord(**row._asdict(), tags=sorted(tags[row.id]), skipped=Cover(skipped[row.run_id]).spans)
+        for row in rows
+    ]
 
 
 def read_faces(

@@ -110,7 +110,7 @@ def reassign_face(
         raise InvalidInputError(f"a face has to be someone's: give a speaker, a name or {names.NEW_SPEAKER}")
     if former == person_id:
         raise InvalidInputError(f"that face is {chosen[0].speaker}'s already")
-    change.pin(former, FoundSpeaker.recording_id == recording_id)
+    change.pin([former], FoundSpeaker.recording_id == recording_id)
 
     run_id, found, identities = load_found(session, recording_id)
     by_host: dict[int, set[int]] = defaultdict(set)
@@ -121,7 +121,7 @@ def reassign_face(
         identities[found.speakers[-1].number] = identities[host]
     store_found(session, recording_id, run_id, found, identities)
     for carved in found.speakers[-len(by_host) :]:
-        change.move("pins", former, person_id, Pin.id == change.own_pin(recording_id, carved.number))
+        change.move("pins", [former], person_id, Pin.id == change.own_pin(recording_id, carved.number))
     what = f"{_stretch([seen.span for seen in chosen], 'appearance')} of {timeline.recording.name}"
     return change.finish(f"Gave {chosen[0].speaker}'s {what} to {receiver}", person_id)
 
@@ -161,7 +161,7 @@ def _person(change: Change, recording_id: int, to: Target) -> tuple[int | None, 
             return _newcomer(change, clean_name(to))
         to = known
     require_person(change.session, to)
-    change.pin(to, FoundSpeaker.recording_id == recording_id)
+    change.pin([to], FoundSpeaker.recording_id == recording_id)
     return to, change.describe(to)
 
 

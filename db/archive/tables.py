@@ -172,7 +172,10 @@ class TurnRow(_Timed, Base):
 
 class AppearanceRow(_Timed, Base):
     __tablename__ = "appearances"
-    __table_args__ = (Index("ix_appearances_person", "person_id", "recording_id", "position"),)
+    __table_args__ = (
+        Index("ix_appearances_person", "person_id", "recording_id", "position"),
+        Index("ix_appearances_time", "person_id", "recording_id", "end_ms", "start_ms"),
+    )
 
     talk_ms: Mapped[int]
     offset_ms: Mapped[int | None]

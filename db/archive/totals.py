@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from sqlalchemy import select
+
 from lipline.core.archive.cover import Cover, overlaps
 from lipline.core.archive.records import SpeakerRecord
-from lipline.db.archive.queries import Filter, list_turns
+from lipline.core.span import Span
+from lipline.db.archive.tables import TurnRow
 from lipline.db.database import Database
 
 
@@ -18,8 +21,11 @@ def bridge_pauses(
     for recording_id, group in groupby(speakers, lambda speaker: speaker.recording_id):
         spans = defaultdict(list)
         with database.read() as session:
-            for turn in list_turns(session, Filter(recordings=[recording_id])):
-                spans[turn.speaker_number].append(turn.span)
+            turns = select(TurnRow.number, TurnRow.start_ms, TurnRow.end_ms).filter_by(
+                recording_id=recording_id
+            )
+            for number, start_ms, end_ms in session.connection().execute(turns).all():
+                spans[number].append(Span(start_ms, end_ms))
         bridged = {number: Cover(own, bridge_ms=pause_ms).spans for number, own in spans.items()}
         crowded = overlaps(span for own in bridged.values() for span in own)
         for speaker in group:

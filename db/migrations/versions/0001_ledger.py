@@ -133,7 +133,9 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_sources_external_id", "sources", ["external_id"])
-    op.create_index("ix_sources_name", "sources", ["name"])
+    # In a language's own order, PostgreSQL could not find a stem through the index. The model leaves this
+    # option out, because it would make every command import that dialect.
+    op.create_index("ix_sources_name", "sources", ["name"], postgresql_ops={"name": "text_pattern_ops"})
     op.create_index("ix_sources_recording_id", "sources", ["recording_id"])
     op.create_index("ix_sources_run_id", "sources", ["run_id"])
     op.create_index("ix_sources_state", "sources", ["state"])

@@ -127,6 +127,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("recording_id", "position", name="pk_appearances"),
     )
     op.create_index("ix_appearances_person", "appearances", ["person_id", "recording_id", "position"])
+    op.create_index("ix_appearances_time", "appearances", ["person_id", "recording_id", "end_ms", "start_ms"])
     op.create_table(
         "found_faces",
         sa.Column("recording_id", sa.Integer(), nullable=False),
