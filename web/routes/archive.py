@@ -10,7 +10,7 @@ from lipline.db import operations
 from lipline.db.archive.queries import Filter, list_speakers
 from lipline.db.browsing import browse_files, published_among
 from lipline.db.models import State
-from lipline.db.status import FileStatus, overview
+from lipline.db.status import FileStatus, all_file_statuses, in_states, overview
 from lipline.web.parameters import Archive, Id, Limit, Offset
 from lipline.web.schemas import Schema, Speaker
 from lipline.workers.dispatch import dispatch
@@ -103,8 +103,8 @@ def list_files(
 @router.post("/retry")
 def retry_files(database: Archive, chosen: Retry) -> Retried:
     """Queue files again. A worker must be running for anything to come of it."""
-    with database.read() as session:
-        ids = operations.all_in(session, [State.FAILED]) if chosen.ids is None else chosen.ids
+    failed = (file.id for file in all_file_statuses(database, in_states([State.FAILED])))
+    ids = list(failed) if chosen.ids is None else chosen.ids
     queued = operations.in_batches(database, operations.retry, ids)
     with suppress(BrokerUnavailableError):  # Workers find the jobs in the ledger.
         dispatch(database)
