@@ -35,13 +35,17 @@ def carve(
     on_screen = Cover(appearances[position].span for position in positions)
     turns = []
     for turn in timeline.turns:
-        taken, left = speech.cut(turn.span) if turn.speaker in hosts else ([], [turn.span])
+        if turn.speaker not in hosts or not speech.inside(turn.span):
+            turns.append(turn)
+            continue
+        taken, left = speech.cut(turn.span)
         turns += [replace(turn, span=span) for span in left]
         for span in taken:
             seen = turn.basis is Basis.SEEN and on_screen.inside(span)
             turns.append(replace(turn, span=span, speaker=number, basis=Basis.SEEN if seen else Basis.HEARD))
     speakers = [*timeline.speakers, Speaker(number, seen=bool(positions))]
-    return Timeline(speakers, sorted(turns, key=lambda turn: turn.span), appearances, timeline.note)
+    turns.sort(key=lambda turn: (turn.span.start_ms, turn.span.end_ms))
+    return Timeline(speakers, turns, appearances, timeline.note)
 
 
 def carry_over(timeline: Timeline, anchors: Sequence[Anchor], owners: Sequence[int]) -> Carried:

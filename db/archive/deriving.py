@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 import msgspec
-from sqlalchemy import delete, exists, func, select, update
+from sqlalchemy import bindparam, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from lipline.core.archive.cover import Cover, overlaps
@@ -109,8 +109,8 @@ def derive(session: Session, recording_id: int) -> None:
         insert_rows(session, table, rows)
 
 
-def relabel(session: Session, recording_ids: Collection[int], person_ids: Collection[int]) -> set[int]:
-    """Catch up with speakers who went from one of these people to another, where that is all there is to it.
+def relabel(session: Session, recording_ids: Collection[int]) -> set[int]:
+    """Catch up with speakers who went from one person to another, where that is all there is to it.
 
     Return the recordings for which it was: those without reassignments, in which each found speaker was a
     person apart and still is. It spares a presenter's thousands of recordings from being derived one by one.
@@ -129,14 +129,17 @@ def relabel(session: Session, recording_ids: Collection[int], person_ids: Collec
             )
         )
     )
-    for table in (SpeakerRow, TurnRow, AppearanceRow) if plain else ():
-        now = select(found.person_id).where(
-            found.recording_id == table.recording_id, found.number == table.number
+    moved = session.execute(
+        select(found.recording_id, found.number, SpeakerRow.person_id, found.person_id)
+        .join(
+            SpeakerRow, (SpeakerRow.recording_id == found.recording_id) & (SpeakerRow.number == found.number)
         )
-        session.connection().execute(
-            update(table)
-            .where(among(table.recording_id, plain), among(table.person_id, person_ids))
-            .where(table.person_id != now.scalar_subquery())
-            .values(person_id=now.scalar_subquery())
+        .where(among(found.recording_id, plain), SpeakerRow.person_id != found.person_id)
+    )
+    rows = [dict(zip(("recording", "speaker", "former", "now"), row, strict=True)) for row in moved]
+    for table in (SpeakerRow, TurnRow, AppearanceRow) if rows else ():
+        theirs = update(table).filter_by(
+            recording_id=bindparam("recording"), number=bindparam("speaker"), person_id=bindparam("former")
         )
+        session.connection().execute(theirs.values(person_id=bindparam("now")), rows)
     return plain

@@ -54,7 +54,7 @@ def _recordings_of(session: Session, person_id: int) -> set[int]:
 
 def _join(session: Session, stray: int, person_id: int, recordings: set[int]) -> None:
     session.execute(update(FoundSpeaker).filter_by(person_id=stray).values(person_id=person_id))
-    for recording_id in recordings - relabel(session, recordings, [stray]):
+    for recording_id in recordings - relabel(session, recordings):
         derive(session, recording_id)
     session.execute(delete(Person).filter_by(id=stray))
     refresh_likenesses(session, [person_id])

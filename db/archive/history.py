@@ -187,7 +187,7 @@ class Change:
 
     def settle(self) -> None:
         stale = self._stale["reassignments"] | self._stale["pins"]
-        stale -= relabel(self.session, self._stale["pins"] - self._stale["reassignments"], self._people)
+        stale -= relabel(self.session, self._stale["pins"] - self._stale["reassignments"])
         published = select(FoundTimeline.recording_id).where(among(FoundTimeline.recording_id, stale))
         for recording_id in self.session.scalars(published).all():
             derive(self.session, recording_id)

@@ -304,3 +304,12 @@ def test_a_typed_sheet_needs_three_columns_and_its_bad_rows_stop_no_others(lipli
     errors = lipline("name", "--sheet", tmp_path / "typed.txt", status=1).stderr.splitlines()
     assert [error.split(", line ")[1][:12] for error in errors] == ["4: no record", "6: an earlie"]
     assert people(lipline) == [("Ada", "a")]
+
+
+def test_a_sheet_points_at_each_speakers_longest_turn_or_else_appearance(lipline, database, tmp_path):
+    publish(database, "a.mp4", debate())
+    publish(database, "b.mp4", make_timeline([(1, 2, 4), (1, 3000, 7000), (1, 7100, 7200)]), duration_s=7200)
+    lipline("sheet", "--out", tmp_path / "sheet.csv")
+    with (tmp_path / "sheet.csv").open(encoding="utf-8-sig") as file:
+        times = [row["look_at"] for row in csv.DictReader(file)]
+    assert times == ["00:00:05", "00:00:55", "00:00:39", "00:00:34", "01:23:20"]

@@ -225,3 +225,14 @@ def test_a_moved_archive_is_found_and_linked_where_it_is_now_and_no_password_get
         assert (
             "hunter2" not in lipline(*command, "https://you:hunter2@other.invalid:81/c.mp4", status=1).output
         )
+
+
+def test_each_of_many_recordings_gets_its_own_turns_and_tags(lipline, database, tmp_path):
+    for number in range(1, 20):
+        publish(database, f"{number}.mp4", make_timeline([(1, 0, number)]), tags=[f"tag {number}"])
+    lipline("export", "--format", "json", "--format", "rttm", "--out", tmp_path)
+    for number in range(1, 20):
+        written = json.loads((tmp_path / f"{number}.json").read_text())
+        assert [turn["end_s"] for turn in written["turns"]] == [number]
+        assert written["recording"]["tags"] == [f"tag {number}"]
+        assert (tmp_path / f"{number}.rttm").read_text().split()[4] == f"{number}.000"

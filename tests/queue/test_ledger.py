@@ -1,5 +1,6 @@
 """The ledger, on SQLite and on PostgreSQL."""
 
+import itertools
 import os
 import random
 import subprocess
@@ -23,7 +24,7 @@ from lipline.db.errors import LeaseLostError
 from lipline.db.jobs import Claimer, Owner, Scope
 from lipline.db.models import Base, Recording, Tag
 from lipline.db.results import read_chunk
-from lipline.db.sources import Labels
+from lipline.db.sources import Entry, Labels, register
 from lipline.db.status import ended_after, overview
 from lipline.workers.keeper import Keeper, charge
 from lipline.workers.limits import MAX_ATTEMPTS, Timing
@@ -371,6 +372,27 @@ def test_a_claim_reads_a_few_rows_of_a_backlog_that_has_no_statistics_yet(postgr
         before = session.scalar(rows_read)
         assert Claimer(Scope([TOOLKIT]), Owner("here", 1), 60).claim(session)
         assert session.scalar(rows_read) - before < 10
+
+
+def test_what_sqlite_does_for_one_file_does_not_grow_with_the_backlog(tmp_path):
+    def steps(backlog):
+        ledger, counter = Ledger(open_database(str(tmp_path / f"{backlog}.db"))), itertools.count()
+        ledger.submit("first")
+        entries = [Entry(f"/{number}", str(number)) for number in range(backlog)]
+        ledger.do(register, entries, 1, priority=0, retry_failed=False)
+        with ledger.database.engine.connect() as connection:
+            connection.connection.set_progress_handler(lambda: next(counter) < 0, 1)
+        own = ledger.submit("own", chunks=1)
+        ledger.finish(ledger.claim(source_ids=[own]))
+        ledger.do(operations.cancel, [own])
+        ledger.do(operations.retry, [own])
+        while claim := ledger.claim(source_ids=[own]):
+            ledger.finish(claim)
+        taken = next(counter)
+        assert ledger.states()["own"] == "done"
+        return taken
+
+    assert 0 < steps(2000) < 1.1 * steps(10)
 
 
 def test_no_race_leaves_a_file_waiting_for_a_job_that_does_not_exist(ledger):

@@ -12,6 +12,7 @@ from contextlib import suppress
 import pytest
 from sqlalchemy import text
 
+from lipline.workers import local
 from lipline.workers.processes import is_alive
 from support.media import loop_example
 from support.servers import wait_until
@@ -49,6 +50,19 @@ def test_bad_files_fail_by_name_and_the_rest_is_done(site, calm):
     ]
     assert "is empty" in listed[1]["error"]
     assert site.results("clip.mp4") == calm.results
+
+
+def test_a_long_list_is_worked_off_to_its_end_and_nothing_else_is(site, monkeypatch):
+    monkeypatch.setattr(local, "_FILES_AT_ONCE", 2)
+    names = [f"absent {number}.mp4" for number in range(8)]
+    for name in names:
+        site.submit(site.folder / name)
+    shares = []
+    local.run_here(
+        site.database, [1, 2, 3, 5, 6, 7, 8], None, 2, lambda standing: shares.append(standing.share)
+    )
+    assert site.states() == dict.fromkeys(names, "failed") | {names[3]: "queued"}
+    assert shares == sorted(shares) and shares[-1] == pytest.approx(1)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

@@ -215,3 +215,14 @@ def upgrade() -> None:
     op.create_index("ix_turns_person", "turns", ["person_id", "recording_id", "position"])
     for name, query in _VIEWS.items():
         op.execute(f"CREATE VIEW {name} AS {query}")
+    if op.get_bind().dialect.name == "sqlite":
+        # Without statistics, SQLite takes any index to narrow a search to ten rows, and would read all that
+        # is queued to find one file. These fixed ones tell it which indexes hold few values.
+        op.execute("ANALYZE sqlite_master")
+        op.execute(
+            "INSERT INTO sqlite_stat1 VALUES"
+            " ('sources', 'ix_sources_state', '1000000 10000'),"
+            " ('runs', 'ix_runs_state', '1000000 10000'),"
+            " ('jobs', 'ix_jobs_order', '1000000 10000 10000 10 1'),"
+            " ('found_speakers', 'ix_found_speakers_pin_id', '1000000 10000')"
+        )
