@@ -15,7 +15,7 @@ VOICES = 3
 # The model's classes are none, each voice alone, and each pair.
 _VOICES_OF_CLASS = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
 _FIRST_CENTRE, _STEP = 495, 270  # In samples: the geometry of the model's output.
-_BATCH = 4  # The model's recurrent layers then take half as long a span; more would outgrow the cache.
+_BATCH = 2  # An eighth quicker than one span at a time. More would gain little, for 25 MB each.
 
 
 def listening_spans(frames: int) -> list[range]:

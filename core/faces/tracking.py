@@ -1,7 +1,7 @@
 """Face tracks: scan the whole picture seldom, and follow each face cheaply in between."""
 
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from lipline.core.arrays import Floats
 from lipline.core.faces.boxes import TrackedPicture
 from lipline.core.faces.cuts import CutFinder
 from lipline.core.faces.detection import FINE_SCAN, QUICK_SCAN, look_closely, scan
-from lipline.core.faces.trail import Trail
+from lipline.core.faces.trail import CHECK_EVERY, Trail
 from lipline.core.faces.yunet.detector import Detector
 from lipline.core.media.picture import Picture
 
@@ -23,19 +23,22 @@ _CLOSE_VIEW = 0.1
 _SCAN_EVERY = 40
 _MIN_SCAN_GAP = 6
 # Pictures are held back so that a face that a scan finds late can be followed backwards.
-_HELD, _BATCH = 36, 8
+_HELD = 36
+# Decoding and following each run faster for several pictures in a row, with their own code in the cache.
+_BATCH = 12
 _MIN_FRAMES = 4
 
 
 def follow_faces(pictures: Iterable[Picture], detector: Detector) -> Iterator[TrackedPicture]:
     """Yield each picture with its faces. Tracks end at cuts, and are numbered as they are found."""
     tracker = _Tracker(detector)
-    for picture in pictures:
-        if tracker.held and picture.frame != tracker.held[-1].frame + 1:
-            yield from tracker.finish()
-        tracker.add(picture)
-        if len(tracker.held) >= _HELD + _BATCH:
-            yield from tracker.release(_BATCH)
+    remaining = iter(pictures)
+    while batch := list(islice(remaining, _BATCH)):
+        for picture in batch:
+            if tracker.held and picture.frame != tracker.held[-1].frame + 1:
+                yield from tracker.finish()
+            tracker.add(picture)
+        yield from tracker.release(max(len(tracker.held) - _HELD, 0))
     yield from tracker.finish()
 
 
@@ -128,7 +131,7 @@ class _Tracker:
 
     def _close_doubles(self, frame: int) -> None:
         """Where one person passes in front of another, two trails can end up on one face."""
-        if frame % _BATCH:
+        if frame % CHECK_EVERY:
             return
         kept: list[tuple[float, float, float, float]] = []
         for trail in self._trails:
