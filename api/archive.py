@@ -18,10 +18,11 @@ from lipline.core.formats import rows
 from lipline.core.settings import Settings
 from lipline.db.archive import queries
 from lipline.db.archive.exporting import export_recordings
+from lipline.db.archive.lookup import find_who
 from lipline.db.archive.people import rank_people, stream_people
 from lipline.db.archive.reading import read_timeline
 from lipline.db.database import open_database
-from lipline.db.lookup import NotFoundError, find_file, find_recording, find_who
+from lipline.db.lookup import NotFoundError, find_file, find_recording
 from lipline.db.status import FileStatus, statuses_of
 
 if TYPE_CHECKING:

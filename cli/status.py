@@ -9,7 +9,8 @@ from lipline.core.archive.names import counted, printable
 from lipline.core.formats.clock import short_clock
 from lipline.db.database import Database
 from lipline.db.models import State
-from lipline.db.status import FileStatus, Overview, file_statuses, in_states, overview
+from lipline.db.overview import Overview, overview
+from lipline.db.status import FileStatus, file_statuses, in_states
 
 _FIELDS = [field.name for field in fields(FileStatus)]
 _MOST_FILES_LISTED = 30

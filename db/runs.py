@@ -221,7 +221,7 @@ def _run_for(session: Session, recording: Recording, recipe_id: int, plan: Plan)
 
 
 def _first_source(session: Session, recording: Recording) -> Source | None:
-    return session.scalar(select(Source).where(Source.recording_id == recording.id).order_by(Source.id))
+    return session.scalar(select(Source).filter_by(recording_id=recording.id).order_by(Source.id).limit(1))
 
 
 def _leave(session: Session, recording: Recording, location: str) -> None:

@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from lipline.db.database import Database
 from lipline.db.errors import DatabaseError
-from lipline.db.status import overview
+from lipline.db.overview import overview
 
 log = logging.getLogger(__name__)
 

@@ -27,8 +27,9 @@ def name(words: tuple[str, ...], sheet: Path | None, clear: bool) -> None:
     """
     from lipline.cli.correcting import correcting, name_from_sheet
     from lipline.core.archive.names import speaker_number
+    from lipline.db.archive.lookup import find_who
     from lipline.db.archive.naming import give_name
-    from lipline.db.lookup import NotFoundError, find_who
+    from lipline.db.lookup import NotFoundError
 
     who, new_name = (words, None) if clear else (words[:-1], "".join(words[-1:]))
 
@@ -88,7 +89,7 @@ def merge(people: tuple[str, ...], name: str | None) -> None:
     """
     from lipline.cli.correcting import correcting
     from lipline.db.archive import naming
-    from lipline.db.lookup import find_who
+    from lipline.db.archive.lookup import find_who
 
     correcting(lambda session: naming.merge(session, [find_who(session, who) for who in people], name))
 
@@ -105,7 +106,7 @@ def split(words: tuple[str, ...], name: str | None) -> None:
     """
     from lipline.cli.correcting import correcting
     from lipline.db.archive import naming
-    from lipline.db.lookup import find_speakers
+    from lipline.db.archive.lookup import find_speakers
 
     correcting(lambda session: naming.split(session, find_speakers(session, words), name))
 
@@ -130,7 +131,8 @@ def reassign(recording: str, when: str, who: str, speaker: str | None, face: boo
     from lipline.cli.correcting import correcting
     from lipline.core.formats.clock import parse_moment
     from lipline.db.archive import reassigning
-    from lipline.db.lookup import find_recording, find_speaker_number
+    from lipline.db.archive.lookup import find_speaker_number
+    from lipline.db.lookup import find_recording
 
     moment = parse_moment(when)
 

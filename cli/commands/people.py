@@ -103,9 +103,9 @@ def forget(person: str, yes: bool) -> None:
     from lipline.cli.correcting import correcting
     from lipline.core.archive.names import counted
     from lipline.db.archive import faces
+    from lipline.db.archive.lookup import find_person
     from lipline.db.archive.people import read_person
     from lipline.db.database import open_database
-    from lipline.db.lookup import find_person
 
     with open_database().read() as session:
         found = read_person(session, find_person(session, person))

@@ -15,10 +15,10 @@ from lipline.db.archive.erasing import erase_forgotten
 from lipline.db.archive.found import pack_template
 from lipline.db.archive.history import Change, Outcome
 from lipline.db.archive.linking import RESEMBLING, SAME_PERSON, mean_face, refresh_likenesses, similar_people
+from lipline.db.archive.lookup import person_named, require_person
 from lipline.db.archive.naming import absorb
 from lipline.db.archive.people import read_people
 from lipline.db.archive.tables import AppearanceRow, Enrolment, FoundTimeline, Person, Pin
-from lipline.db.lookup import person_named, require_person
 from lipline.db.models import Recipe, Run, State
 from lipline.db.publishing import clear_history
 from lipline.db.sql import among

@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 from lipline.core.archive.names import clean_name, counted, name_key
 from lipline.core.errors import InvalidInputError
 from lipline.db.archive.history import STATEMENTS, Change, Outcome
+from lipline.db.archive.lookup import SpeakerRef, Who, person_named, person_of, require_person
 from lipline.db.archive.tables import FoundSpeaker, Person, Pin, Reassignment, SpeakerRow
-from lipline.db.lookup import NotFoundError, SpeakerRef, Who, person_named, person_of, require_person
+from lipline.db.lookup import NotFoundError
 
 
 def give_name(session: Session, who: Who, name: str | None) -> Outcome:

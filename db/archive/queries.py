@@ -14,9 +14,10 @@ from sqlalchemy.orm import Session, aliased
 from lipline.core.archive.names import label
 from lipline.core.archive.records import AppearanceRecord, SpeakerRecord, TurnRecord
 from lipline.core.errors import InvalidInputError
+from lipline.db.archive.lookup import find_people
 from lipline.db.archive.tables import AppearanceRow, Person, SpeakerRow, TurnRow
 from lipline.db.database import Database
-from lipline.db.lookup import find_people, find_recording
+from lipline.db.lookup import find_recording
 from lipline.db.models import Recording, Tag
 from lipline.db.sql import among
 

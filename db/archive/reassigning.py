@@ -19,9 +19,10 @@ from lipline.core.formats.clock import fine_clock
 from lipline.core.span import Span
 from lipline.db.archive.found import load_found, store_found
 from lipline.db.archive.history import Change, Outcome
+from lipline.db.archive.lookup import find_person, find_speaker, person_named, require_person
 from lipline.db.archive.reading import read_recording, read_timeline
 from lipline.db.archive.tables import FoundSpeaker, Pin
-from lipline.db.lookup import NotFoundError, find_person, find_speaker, person_named, require_person
+from lipline.db.lookup import NotFoundError
 
 _Timed = TypeVar("_Timed", TurnRecord, AppearanceRecord)
 

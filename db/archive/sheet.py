@@ -16,11 +16,12 @@ from lipline.core.errors import InvalidInputError, LimitError, LiplineError
 from lipline.core.formats.clock import MAX_TIME_MS, clock
 from lipline.core.formats.table import BYTE_ORDER_MARK, Row, read_table, write_table
 from lipline.db.archive.history import Change, Outcome
+from lipline.db.archive.lookup import SpeakerRef, find_speaker
 from lipline.db.archive.naming import give_names
 from lipline.db.archive.queries import Filter, list_speakers, stream
 from lipline.db.archive.tables import AppearanceRow, FoundSpeaker, SpeakerRow, TurnRow
 from lipline.db.database import Database
-from lipline.db.lookup import SpeakerRef, find_recording, find_speaker
+from lipline.db.lookup import find_recording
 from lipline.db.models import Source
 from lipline.db.sql import among
 

@@ -36,6 +36,8 @@ def bring_up_to_date(engine: Engine) -> None:
 
 
 def _refuse_foreign_tables(connection: Connection) -> None:
+    import lipline.db.archive.tables  # noqa: F401 - Adds its tables to the metadata.
+
     tables = inspect(connection).get_table_names()
     if VERSION_TABLE not in tables and (taken := sorted(Base.metadata.tables.keys() & set(tables))):
         raise DatabaseError(

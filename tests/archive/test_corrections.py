@@ -10,10 +10,10 @@ from sqlalchemy import func, select
 
 from lipline.core.errors import InvalidInputError, LiplineError
 from lipline.db.archive import history, naming, reassigning
+from lipline.db.archive.lookup import SpeakerRef
 from lipline.db.archive.queries import Filter, list_appearances, list_speakers, list_turns
 from lipline.db.archive.reassigning import Special
 from lipline.db.archive.tables import Correction, Person, Pin
-from lipline.db.lookup import SpeakerRef
 from lipline.db.publishing import erase_recording, withdraw_timeline
 from support.timelines import LEFT, MIDDLE, RIGHT, debate, face, make_timeline, publish, span
 

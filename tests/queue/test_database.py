@@ -1,7 +1,9 @@
 """Opening, migrating and refusing databases."""
 
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -52,6 +54,13 @@ def test_another_programs_database_is_left_as_it_is(database_url):
         open_database(database_url)
     assert inspect(raw.engine).get_table_names() == ["windows"]
     raw.close()
+
+
+def test_a_command_that_needs_few_tables_notices_a_clash_with_any(site):
+    with closing(sqlite3.connect(site.folder / "other.db")) as other:
+        other.execute("CREATE TABLE people (of_another_program INTEGER)")
+    done = site.cli("status", status=1, db=site.folder / "other.db")
+    assert "another program has a table called people" in done.stderr
 
 
 def test_a_paused_worker_gives_up_its_locks(postgres_url):

@@ -23,9 +23,10 @@ from lipline.db.database import open_database
 from lipline.db.errors import LeaseLostError
 from lipline.db.jobs import Claimer, Owner, Scope
 from lipline.db.models import Base, Recording, Tag
+from lipline.db.overview import overview
 from lipline.db.results import read_chunk
 from lipline.db.sources import Entry, Labels, register
-from lipline.db.status import ended_after, overview
+from lipline.db.status import ended_after
 from lipline.workers.keeper import Keeper, charge
 from lipline.workers.limits import MAX_ATTEMPTS, Timing
 from lipline.workers.processes import this_host

@@ -10,7 +10,8 @@ from lipline.db import operations
 from lipline.db.archive.queries import Filter, list_speakers
 from lipline.db.browsing import browse_files, published_among
 from lipline.db.models import State
-from lipline.db.status import FileStatus, all_file_statuses, in_states, overview
+from lipline.db.overview import overview
+from lipline.db.status import FileStatus, all_file_statuses, in_states
 from lipline.web.parameters import Archive, Id, Limit, Offset
 from lipline.web.schemas import Schema, Speaker
 from lipline.workers.dispatch import dispatch

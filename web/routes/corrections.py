@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from lipline.core.span import Span
 from lipline.db.archive import history, naming, reassigning
 from lipline.db.archive.history import Entry, Outcome
-from lipline.db.lookup import SpeakerRef, find_speaker
+from lipline.db.archive.lookup import SpeakerRef, find_speaker
 from lipline.web.parameters import Archive, Id, Limit, Milliseconds, PathId
 from lipline.web.schemas import Schema
 
