@@ -56,12 +56,7 @@ def entropies(weights: Floats, cepstra: Floats, video: Floats) -> Floats:
     frames, size = features.shape
     ordered = features.copy()
     _sort_columns(ordered)
-    lows, highs, medians = ordered[0].copy(), ordered[-1].copy(), _medians(ordered)
-    for frame in range(frames):
-        for column in range(size):
-            ordered[frame, column] = abs(ordered[frame, column] - medians[column])
-    _sort_columns(ordered)
-    bandwidths = _medians(ordered) * rule_of_thumb(1.0, frames)
+    bandwidths = _median_deviations(ordered) * rule_of_thumb(1.0, frames)
 
     padded, video_cells = -(-frames // _BLOCK) * _BLOCK, video.shape[1]
     # A last column of ones makes the audio's own density fall out of the same product.
@@ -70,18 +65,25 @@ def entropies(weights: Floats, cepstra: Floats, video: Floats) -> Floats:
         shares[frame, video_cells] = 1 / frames
         for cell in range(video_cells):
             shares[frame, cell] = video[frame, cell] / frames
-    feature, below = np.empty(frames, _F), np.zeros(padded * CELLS, _F)
+    feature, below = np.empty(frames, _F), _aligned_rows(padded)
     # A spare first row lets every cell look at the one before it.
-    joint_below = np.zeros((video_cells + 2) * CELLS, _F)
+    joint_below = _aligned_rows(video_cells + 2)
     bits = np.empty((2, size))
     for column in range(size):
         for frame in range(frames):
             feature[frame] = features[frame, column]
-        _cumulative(feature, lows[column], highs[column], bandwidths[column], below)
+        _cumulative(feature, ordered[0, column], ordered[-1, column], bandwidths[column], below)
         _product(shares, below, joint_below[CELLS:])
         bits[0, column] = _entropy(joint_below, video_cells + 1, video_cells + 2)
         bits[1, column] = _entropy(joint_below, 1, video_cells + 1)
     return bits
+
+
+@njit(inline="always")
+def _aligned_rows(rows: int) -> Floats:
+    """Return flat rows of zeros that start on a cache line. A vector that straddles two is slow to load."""
+    room = np.zeros(rows * CELLS + 16, _F)
+    return room[-np.int64(room.ctypes.data) % 64 // 4 :][: rows * CELLS]
 
 
 @njit(fastmath=True, error_model="numpy")
@@ -175,9 +177,19 @@ def _sort_columns(values: Floats) -> None:
 
 
 @njit(fastmath=True)
-def _medians(ordered: Floats) -> Floats:
+def _median_deviations(ordered: Floats) -> Floats:
+    """Return each sorted column's median distance from its median.
+
+    The values nearest to the median are neighbours, so the narrowest run of half of them gives it.
+    """
     rows, columns = ordered.shape
-    medians = np.empty(columns, _F)
-    for column in range(columns):
-        medians[column] = (ordered[(rows - 1) // 2, column] + ordered[rows // 2, column]) / 2
-    return medians
+    medians = (ordered[(rows - 1) // 2] + ordered[rows // 2]) * _F(0.5)
+    reaches = np.full((2, columns), np.finfo(_F).max, _F)
+    for middle, reach in enumerate(reaches):
+        gap = (rows - middle) // 2
+        for row in range(rows - gap):
+            first, last = ordered[row], ordered[row + gap]
+            for column in range(columns):
+                median = medians[column]
+                reach[column] = min(reach[column], max(median - first[column], last[column] - median))
+    return np.asarray((reaches[0] + reaches[1]) * _F(0.5))

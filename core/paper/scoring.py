@@ -3,21 +3,19 @@
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-import msgspec
 import numpy as np
 
 from lipline.core.arrays import Floats, Pixels
 from lipline.core.errors import InvalidInputError
 from lipline.core.faces.boxes import TrackedPicture
 from lipline.core.optimisers.randomness import random_state
-from lipline.core.optimisers.search import Optimum
 from lipline.core.paper.criteria import Pairing
 from lipline.core.paper.decision import contenders, normalised_difference
 from lipline.core.paper.features import audio_features, video_densities, video_features
 from lipline.core.paper.information import efficiency
 from lipline.core.paper.mouths import MIN_FLOWS, MouthWatcher, SeenMouth, face_box
 from lipline.core.paper.options import PaperOptions
-from lipline.core.paper.weights import EARLY_STOPS, fit_weights
+from lipline.core.paper.weights import EARLY_STOPS, WeightSearch
 from lipline.core.results import WindowScore
 from lipline.core.span import FRAME_MS, SAMPLE_RATE, SAMPLES_PER_FRAME, Span
 
@@ -100,16 +98,15 @@ def score_window(
     pairings = {track: soundtrack.pair(mouth) for track, mouth in mouths.items()}
 
     @functools.cache
-    def fit(tracks: tuple[int, ...], full_budget: bool) -> Optimum:
+    def search(tracks: tuple[int, ...]) -> WeightSearch:
         places = (number for track in tracks for number in mouths[track].centre)
         own_seed = int(random_state(seed, window.start_ms, *places)[0])
-        own_options = msgspec.structs.replace(options, full_budget=full_budget)
-        return fit_weights([pairings[track] for track in tracks], own_options, own_seed)
+        return WeightSearch([pairings[track] for track in tracks], options, own_seed)
 
     def score(track: int, in_full: Collection[int]) -> WindowScore:
         company = _company(mouths, track)
         fitted = company if options.criterion == "delta-ecc" else (track,)
-        optimum = fit(fitted, any(other in in_full for other in fitted))
+        optimum = search(fitted).best(full_budget=any(other in in_full for other in fitted))
         weights = optimum.weights
         cross_mi = {other: float(pairings[other].information(weights[np.newaxis])[0]) for other in company}
         return WindowScore(

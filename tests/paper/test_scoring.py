@@ -69,6 +69,15 @@ def test_the_full_budget_is_the_papers(optimizer, budget):
     assert short.mi == pytest.approx(full.mi, rel=0.05) and full.difference is None
 
 
+@pytest.mark.parametrize("optimizer", ["de", "gacs"])
+def test_a_search_that_goes_on_after_its_early_stop_ends_as_a_full_one_does(optimizer):
+    resumed, straight = (
+        score_mouths([TALKER, TALKER], SOUND, PaperOptions(optimizer=optimizer, full_budget=full))
+        for full in (False, True)
+    )
+    assert resumed == straight
+
+
 def test_only_mouths_in_a_close_contest_get_the_full_budget():
     scores = score_mouths([TALKER, RIVAL, TALKER[:, :, ::-1]], SOUND)
     assert [score.evaluations == 125 * 501 for score in scores] == [True, False, True]
