@@ -1,4 +1,4 @@
-"""The review page in Chromium, on an archive of 100,000 recordings and a four-hour one with 5,000 turns.
+"""Every page and route of `lipline serve`, and `plot` and `render`, on a tiny archive and a large one.
 
     python benchmarks/review.py [--files 100000] [--postgres] [--footage]
 
@@ -16,52 +16,31 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
+import httpx2
 import numpy as np
-from commands import LIPLINE, lipline
+from commands import LIPLINE, lipline, timed
 from playwright.sync_api import Browser, Page
-from sqlalchemy import text
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from lipline.core.drawing.segments import SEGMENT_MS, convert_segment
-from lipline.core.media.probe import probe
-from lipline.core.results import Timeline
-from lipline.db.database import Database, open_database
-from support.media import loop_example, resave
-from support.review import chromium, publish_footage, score_windows
-from support.servers import running_postgres
-from support.timelines import LEFT, RIGHT, make_timeline, publish
+from review_archive import CORRECTED, CROWDED, FAILED, LISTENER, LONG, PRESENTER, SECONDS, fill
 
-SECONDS, TURNS, SHOT_SECONDS = 4 * 3600, 5000, 12
-# Each recording has three speakers with a turn each; the first of every fifth is person 1.
-FILL = """
-CREATE TEMPORARY TABLE counted AS
-    WITH RECURSIVE up(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM up WHERE n < FILES) SELECT n FROM up;
-INSERT INTO recordings (id, fingerprint, name, location, duration_ms, width, height, current_run_id)
-    SELECT n, n, 'tape ' || n || '.mxf', '/archive/shelf ' || (n / 500) || '/tape ' || n || '.mxf',
-        3600000, 1280, 720, n FROM counted;
-INSERT INTO runs (id, recording_id, recipe_id, code_version, media, state, chunks_total, chunks_done)
-    SELECT n, n, 1, '', '{}', 'done', 60, 60 FROM counted;
-INSERT INTO sources (id, location, name, recipe_id, priority, recording_id, run_id, state)
-    SELECT id, location, name, 1, 0, id, id, 'done' FROM recordings WHERE id > 1;
-INSERT INTO found_timelines SELECT n, n, '' FROM counted;
-INSERT INTO people (id, kept) SELECT 100 + n, false FROM counted;
-INSERT INTO speakers (recording_id, number, person_id, talk_ms, screen_ms, turns, overlap_ms)
-    SELECT n, k,
-        CASE WHEN k = 1 AND n = n / 5 * 5 THEN 1 WHEN n + k > FILES THEN 101 + k ELSE 100 + n + k END,
-        6000, 9000, 1, 0
-    FROM counted, (SELECT 1 AS k UNION SELECT 2 UNION SELECT 3) AS three;
-INSERT INTO turns (recording_id, position, start_ms, end_ms, number, person_id, confidence, basis, corrected)
-    SELECT recording_id, number - 1, 7000 * number, 7000 * number + 6000, number, person_id,
-        0.9, 'seen', false
-    FROM speakers WHERE recording_id > 1;
-ANALYZE
-"""
-PAINTED = """(selector) => new Promise((done) => {
+from lipline.core.drawing.segments import SEGMENT_MS, convert_segment
+from lipline.core.formats.exports import FORMATS
+from lipline.core.media.probe import probe
+from lipline.db.database import open_database
+from support.media import EXAMPLE, loop_example, resave
+from support.review import chromium, publish_footage
+from support.servers import running_postgres
+
+RECORDINGS = {LONG: "four hours", CROWDED: "with 2,000 speakers", CORRECTED: "with 2,000 corrections"}
+PAINTED = """(selector) => new Promise((done, fail) => {
+    setTimeout(() => fail(new Error(`${selector} never showed`)), 60000);
     const look = () => document.querySelector(selector)
         ? requestAnimationFrame(() => setTimeout(() => done(performance.now())))
         : setTimeout(look, 5);
@@ -78,52 +57,76 @@ FRAMES = """async () => {
 WHEEL = "document.querySelector('.tracks').dispatchEvent(new WheelEvent('wheel', {%s, clientX: 700}))"
 
 
-def four_hours() -> Timeline:
-    random = np.random.default_rng(0)
-    shots = [random.choice(8, 2, replace=False) + 1 for _ in range(SECONDS // SHOT_SECONDS)]
-    faces = [
-        (int(speaker), SHOT_SECONDS * shot, SHOT_SECONDS * (shot + 1), box)
-        for shot, pair in enumerate(shots)
-        for speaker, box in zip(pair, (LEFT, RIGHT), strict=True)
-    ]
-    turns = []
-    for start in np.arange(TURNS) * SECONDS / TURNS:
-        speaker = random.choice([*shots[int(start // SHOT_SECONDS)], 9], p=[0.45, 0.45, 0.1])
-        turns.append((int(speaker), start, start + random.uniform(1, 2.6), 1 - random.beta(1, 8)))
-    return make_timeline(turns, faces)
-
-
-def fill(database: Database, files: int, footage: Path | None) -> None:
-    if footage:
-        publish_footage(database, footage, four_hours())
-    else:
-        publish(database, "four hours.mp4", four_hours(), duration_s=SECONDS)
-    random = np.random.default_rng(1)
-    tracks = ((2 * (second // SHOT_SECONDS) + side, second) for second in range(SECONDS) for side in (0, 1))
-    score_windows(database, 1, [(track, second, random.beta(2, 6)) for track, second in tracks])
-    with database.write() as session:
-        for statement in FILL.replace("FILES", str(files)).split(";"):
-            session.execute(text(statement))
-
-
 @contextmanager
-def served() -> Iterator[str]:
+def served() -> Iterator[httpx2.Client]:
+    began = time.perf_counter()
     with subprocess.Popen([*LIPLINE, "serve", "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield re.findall(r"(http://\S+)/", next(server.stdout or iter([""])))[0]
+            address = re.findall(r"(http://\S+)/", next(server.stdout or iter([""])))[0]
+            with httpx2.Client(base_url=address, timeout=None, trust_env=False) as client:
+                client.get("/api/overview").raise_for_status()
+                print(f"serve, to its first answer: {time.perf_counter() - began:.2f} s")
+                yield client
         finally:
             server.terminate()
 
 
+def time_route(client: httpx2.Client, path: str, body: dict[str, Any] | None = None) -> None:
+    """Report the median of three calls. A correction is undone after each, and that is timed too."""
+    calls = [("GET", path, None)] if body is None else [("POST", path, body), ("POST", "/undo", {})]
+    ms = [
+        client.request(method, f"/api{route}", json=sent).raise_for_status().elapsed.total_seconds() * 1000
+        for method, route, sent in calls * 3
+    ]
+    medians = [f"{statistics.median(ms[first :: len(calls)]):.0f} ms" for first in range(len(calls))]
+    print(f"  {path}{f' {body}' if body else ''}: {', undone in '.join(medians)}")
+
+
+def time_once(client: httpx2.Client, method: str, path: str, **options: Any) -> None:
+    answer = client.request(method, f"/api{path}", **options).raise_for_status()
+    print(f"  {path}: {1000 * answer.elapsed.total_seconds():.0f} ms for {len(answer.content):,} bytes")
+
+
+def time_routes(client: httpx2.Client, files: int, has_footage: bool) -> None:
+    searches = ("shelf+7+tape", "émission", "series")
+    for path in (
+        *("/overview", "/history?limit=1000", "/files", f"/files?offset={files - 100}", "/files?state=done"),
+        *(f"/files?search={words}" for words in searches),
+        *("/people", f"/people?offset={files - 100}", "/people?named=true", "/people?search=guest+77"),
+        *(f"/people/{one}{part}" for one in (PRESENTER, LISTENER) for part in ("", "/turns", "/thumbnail")),
+        f"/people/{PRESENTER}/turns?after={files - 1000}-0",
+        *(f"/recordings/{LONG}/exports/{name}" for name in FORMATS),
+        *(f"/recordings/{LONG}/{part}" for part in ("playback", "segments/4000") if has_footage),
+    ):
+        time_route(client, path)
+    time_route(client, f"/people/{PRESENTER}/name", {"name": "Presenter"})
+    time_route(client, "/merge", {"people": [LISTENER, PRESENTER]})
+    stretch = {"start_ms": 7_200_000, "end_ms": 7_200_900, "to": "speaker_new"}
+    for recording in RECORDINGS:
+        for part in ("", "/evidence", "/faces?from_ms=7200000&to_ms=7210000"):
+            time_route(client, f"/recordings/{recording}{part}")
+        time_route(client, f"/recordings/{recording}/speakers/2/name", {"name": "Chair"})
+        time_route(client, f"/recordings/{recording}/speakers/3/name", {"name": "Guest 2028"})
+        time_route(client, f"/recordings/{recording}/reassign", stretch)
+        time_route(client, f"/recordings/{recording}/turns", stretch)
+    time_route(client, "/recordings/6/speakers/1/split", {})
+    [face, _] = client.get(f"/api/recordings/{LONG}/faces?from_ms=7200000&to_ms=7200900").json()
+    given = {**stretch, "speaker_number": face["speaker_number"], "face": True}
+    time_route(client, f"/recordings/{LONG}/reassign", given)
+    if has_footage:
+        time_once(client, "GET", f"/recordings/{LONG}/file", headers={"Range": "bytes=-50000000"})
+    time_once(client, "POST", "/session", json={"token": ""})
+
+
 def opened(browser: Browser, what: str, url: str, **selectors: str) -> Page:
-    """Report the median of five visits, and return the last one's page."""
+    """Report the median of three visits, and return the last one's page."""
     times: dict[str, list[float]] = {part: [] for part in selectors}
-    for visit in range(5):
+    for visit in range(3):
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.goto(url, wait_until="commit")
         for part, selector in selectors.items():
             times[part].append(page.evaluate(PAINTED, selector))
-        if visit < 4:
+        if visit < 2:
             page.close()
     print(f"{what}: " + ", ".join(f"{part} {statistics.median(ms):.0f} ms" for part, ms in times.items()))
     return page
@@ -145,7 +148,7 @@ def report_wait(page: Page, what: str, selector: str, began: float) -> None:
 
 
 def time_pages(browser: Browser, address: str, files: int, has_footage: bool) -> None:
-    page = opened(browser, f"archive of {files:,}", address, rows=".file a")
+    page = opened(browser, f"archive of {files:,}", address, rows=".file .stretched")
     report_frames(page, "scrolling", "scrollBy(0, 40)")
     began = time.perf_counter()
     page.evaluate("scrollTo(0, 1e9)")
@@ -157,23 +160,53 @@ def time_pages(browser: Browser, address: str, files: int, has_footage: bool) ->
     )
     page.close()
 
-    picture = {"picture": ".stage:not(.waiting) .box"} if has_footage else {}
-    parts = {"timeline": ".turn", **picture, "evidence": ".evidence[aria-busy=false]"}
-    page = opened(browser, f"four hours, {TURNS:,} turns", f"{address}/recordings/1?t=7200", **parts)
-    report_frames(page, "panning", WHEEL % "deltaX: 20")
-    page.keyboard.press("0")
-    report_frames(page, "zooming from the whole", WHEEL % "deltaY: -1, ctrlKey: true")
-    report_frames(page, "scrolling the turns", "document.querySelector('.turn-list').scrollBy(0, 40)")
-    began = time.perf_counter()
-    page.keyboard.press("c")
-    report_wait(page, "a correction", ".toast", began)
-    page.close()
+    for recording, what in RECORDINGS.items():
+        picture = {"picture": ".stage:not(.waiting) .box"} if has_footage and recording == LONG else {}
+        parts = {"timeline": ".turn", **picture, "evidence": ".evidence[aria-busy=false]"}
+        page = opened(browser, what, f"{address}/recordings/{recording}?t=7200", **parts)
+        if recording != CORRECTED:
+            report_frames(page, "panning", WHEEL % "deltaX: 20")
+            page.keyboard.press("0")
+            report_frames(page, "zooming from the whole", WHEEL % "deltaY: -1, ctrlKey: true")
+            report_frames(page, "scrolling the turns", "document.querySelector('.turn-list').scrollBy(0, 40)")
+        began = time.perf_counter()
+        page.keyboard.press("c")
+        report_wait(page, "a correction", ".toast", began)
+        began = time.perf_counter()
+        page.keyboard.press("g")
+        report_wait(page, "the list of people to give a turn to", ".choices button", began)
+        page.close()
     opened(browser, f"{files:,} people", f"{address}/people", cards=".person").close()
-    opened(browser, f"a person in {files // 5:,} recordings", f"{address}/people/1", turns=".turn").close()
+    for person, what in ((PRESENTER, "a person"), (LISTENER, "a silent face")):
+        url = f"{address}/people/{person}"
+        opened(browser, f"{what} in {files // 5:,} recordings", url, list=".reel-heading").close()
 
 
-def time_command(*arguments: str | Path) -> None:
-    print(f"lipline {' '.join(map(str, arguments[:-2]))}: {lipline(*arguments).wall_s:.1f} s")
+def time_tiny(browser: Browser, folder: Path) -> None:
+    os.environ["LIPLINE_DB"] = str(folder / "tiny.db")
+    with closing(open_database()) as database:
+        publish_footage(database, EXAMPLE)
+        publish_footage(database, resave(folder / "1080p.mp4", size=(1920, 1080)))
+    with served() as client:
+        pages = {"": ".file a", "recordings/1": ".box", "people": ".person", "people/1": ".box"}
+        for path, selector in (pages | {"docs": "details"}).items():
+            opened(browser, f"  /{path}", f"{client.base_url}/{path}", shown=selector).close()
+    time_command("plot", "id:1", "--out", folder / "plot.png")
+
+
+def time_command(*arguments: str | Path) -> float:
+    cost = lipline(*arguments)
+    words = " ".join(word.name if isinstance(word, Path) else word for word in arguments)
+    print(f"lipline {words}: {cost.wall_s:.1f} s, {cost.cpu_s:.1f} s of CPU")
+    return cost.cpu_s
+
+
+def time_render(folder: Path) -> None:
+    """Compare the tiny archive's 1080p with ffmpeg's bare re-encoding at the same settings."""
+    ours = time_command("render", "id:2", "--out", folder / "1080p.speakers.mp4")
+    settings = ("-preset", "veryfast", "-crf", "20", "-c:a", "copy")
+    floor = timed("ffmpeg", "-i", folder / "1080p.mp4", *settings, folder / "again.mp4")
+    print(f"  {ours / floor.cpu_s:.2f} x the CPU of re-encoding it with ffmpeg")
 
 
 def time_conversion(folder: Path) -> None:
@@ -196,22 +229,35 @@ def main() -> None:
     parser.add_argument("--postgres", action="store_true")
     parser.add_argument("--footage", action="store_true")
     options = parser.parse_args()
+    for setting in ("LIPLINE_BROKER", "LIPLINE_TOKEN"):
+        os.environ.pop(setting, None)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        browser = stack.enter_context(chromium())
+        print("Two recordings of 20 s")
+        time_tiny(browser, folder)
+        if options.footage:
+            time_render(folder)
+            time_conversion(folder)
+
+        print(f"\n{options.files:,} recordings")
         url = str(folder / "archive.db")
         if options.postgres:
             url = stack.enter_context(stack.enter_context(running_postgres()).database())
         footage = loop_example(folder / "four hours.mp4", SECONDS) if options.footage else None
         os.environ["LIPLINE_DB"] = url
-        database = open_database()
-        fill(database, options.files, footage)
-        database.close()
-        with served() as address, chromium() as browser:
-            time_pages(browser, address, options.files, options.footage)
-        time_command("plot", "id:1", "--out", folder / "plot.png")
+        with closing(open_database()) as database:
+            fill(database, options.files, footage)
+        with served() as client:
+            time_routes(client, options.files, options.footage)
+            time_pages(browser, str(client.base_url), options.files, options.footage)
+            print(f"{FAILED:,} failed files")
+            time_once(client, "POST", "/retry", json={})
+        for recording in (LONG, CROWDED):
+            time_command("plot", f"id:{recording}", "--out", folder / f"{recording}.png")
         if footage:
-            time_command("render", "id:1", "--to", "1:00", "--out", folder / "minute.mp4")
-            time_conversion(folder)
+            part = ("--from", "3:00:00", "--to", "3:01:00")
+            time_command("render", f"id:{LONG}", *part, "--out", folder / "minute.mp4")
 
 
 if __name__ == "__main__":
