@@ -11,7 +11,7 @@ from lipline.core.archive.cover import Cover
 from lipline.core.archive.records import RecordingRecord, TimelineRecord
 from lipline.core.span import Span
 from lipline.db.archive.queries import Filter, list_appearances, list_speakers, list_turns
-from lipline.db.archive.tables import FoundFace, FoundSpeaker, FoundTimeline
+from lipline.db.archive.tables import FoundFace, FoundSpeaker, FoundTimeline, SpeakerRow
 from lipline.db.lookup import NotFoundError, no_timeline
 from lipline.db.models import Recipe, Recording, Run, SkippedSpan, Source, Tag
 from lipline.db.sql import among
@@ -33,17 +33,21 @@ def read_recording(session: Session, recording_id: int) -> RecordingRecord:
     raise why_unpublished(session, recording_id)
 
 
-def read_timeline(session: Session, recording_id: int) -> TimelineRecord:
-    for timeline in read_timelines(session, [recording_id]).values():
+def read_timeline(session: Session, recording_id: int, during: Span | None = None) -> TimelineRecord:
+    """With ``during``, only the turns and appearances that overlap it are read."""
+    for timeline in read_timelines(session, [recording_id], during).values():
         return timeline
     raise why_unpublished(session, recording_id)
 
 
-def read_timelines(session: Session, recording_ids: Collection[int]) -> dict[int, TimelineRecord]:
+def read_timelines(
+    session: Session, recording_ids: Collection[int], during: Span | None = None
+) -> dict[int, TimelineRecord]:
     """Return the timelines of those recordings that have one."""
     timelines = {one.id: TimelineRecord(one, [], [], []) for one in _read_recordings(session, recording_ids)}
     if timelines:
-        wanted = Filter(recordings=timelines.keys())
+        from_ms, to_ms = (during.start_ms, during.end_ms) if during else (None, None)
+        wanted = Filter(recordings=timelines.keys(), from_ms=from_ms, to_ms=to_ms)
         for speaker in list_speakers(session, wanted):
             timelines[speaker.recording_id].speakers.append(speaker)
         for turn in list_turns(session, wanted):
@@ -99,13 +103,18 @@ def read_faces(
         query = query.where(FoundFace.start_ms < during.end_ms, FoundFace.end_ms > during.start_ms)
     rows = session.execute(query.order_by(FoundFace.position)).all()
     speech = speech_by_speaker(timeline.turns)
-    return (face_frames(timeline.appearances[position], packed, speech) for position, packed in rows)
+    appearances = {seen.position: seen for seen in timeline.appearances}
+    return (face_frames(appearances[position], packed, speech) for position, packed in rows)
 
 
 def read_thumbnail(session: Session, person_id: int, recording_id: int | None = None) -> bytes | None:
     """Return a JPEG of a person's face: from one recording, or else the first that has one."""
-    query = select(FoundSpeaker.thumbnail).filter_by(person_id=person_id)
+    found, row = FoundSpeaker, SpeakerRow
+    # The speakers' index has a person's recordings in order, so a presenter's thousands are not walked.
+    # Adding 0 keeps SQLite from walking them all the same, through the found speakers' index.
+    query = select(found.thumbnail).join(row, row.recording_id == found.recording_id)
+    query = query.where(row.person_id == person_id, found.person_id + 0 == person_id)
+    query = query.where(found.thumbnail.is_not(None))
     if recording_id is not None:
-        query = query.filter_by(recording_id=recording_id)
-    query = query.where(FoundSpeaker.thumbnail.is_not(None))
-    return session.scalar(query.order_by(FoundSpeaker.recording_id, FoundSpeaker.number).limit(1))
+        query = query.where(row.recording_id == recording_id)
+    return session.scalar(query.order_by(row.recording_id, found.number).limit(1))

@@ -163,6 +163,16 @@ def test_evidence_curves_break_where_a_face_was_not_scored(archive, client):
     ]
 
 
+def test_a_person_s_picture_is_from_the_recording_asked_for_or_the_first_with_their_face(database, client_of):
+    client = client_of(database)
+    for name, number in (("a", 4), ("b", 3), ("c", 2)):  # The first is the narrator, who is never seen.
+        recording_id = publish(database, f"{name}.mp4", debate())
+        named = client.post(f"/api/recordings/{recording_id}/speakers/{number}/name", json={"name": "Chair"})
+    path = f"/api/people/{named.json()['person_id']}/thumbnail"
+    pictures = [client.get(path + query).content for query in ("", "?recording_id=1", "?recording_id=3")]
+    assert pictures == [b"thumbnail 3", b"", b"thumbnail 2"]
+
+
 def test_a_forgotten_face_is_no_longer_sent(archive, client, lipline):
     publish(archive, "debate.mp4", debate())
     picture = client.get("/api/people/1/thumbnail")

@@ -79,7 +79,7 @@ def list_faces(
     if part.length_ms > _LONGEST_FACES_MS:
         raise LimitError("boxes are given for five minutes at a time; the faces export has them all")
     with database.read() as session:
-        faces = read_faces(session, read_timeline(session, recording_id), part)
+        faces = read_faces(session, read_timeline(session, recording_id, part), part)
     answer = []
     for face in faces:
         first = max(part.frames.start, face.frames.start)
