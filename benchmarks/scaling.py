@@ -14,11 +14,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-import psutil
 from sqlalchemy import text
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -28,7 +27,7 @@ from lipline.db.jobs import Claimer, Owner, Scope
 from lipline.workers.broker import Broker
 from support import ledger
 from support.media import loop_example
-from support.servers import Redis, running_postgres, wait_until
+from support.servers import Redis, family_cpu, running_postgres, wait_until
 from support.site import Site
 
 EMPTY_WORKER = """
@@ -67,15 +66,6 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
     began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     work()
     return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
-
-
-def family_cpu(pid: int) -> float:
-    parent = psutil.Process(pid)
-    seconds = 0.0
-    for process in (*parent.children(recursive=True), parent):
-        with suppress(psutil.NoSuchProcess):  # Its time has gone to its parent's count.
-            seconds += sum(process.cpu_times()[:4])
-    return seconds
 
 
 def fill(site: Site, count: int) -> None:
@@ -192,17 +182,6 @@ def claims(options: argparse.Namespace) -> None:
             )
 
 
-def submission(options: argparse.Namespace) -> None:
-    """Submitting a folder of 10,000 files to a new database, and scanning it again."""
-    for on_servers in (True, False):
-        with fresh_site(on_servers=on_servers) as site:
-            for number in range(10_000):
-                (folder := site.folder / "videos" / str(number // 100)).mkdir(parents=True, exist_ok=True)
-                (folder / f"{number}.mp4").write_bytes(b"never read")
-            first, again = (timed(partial(site.cli, "submit", "videos"))[0] for _ in range(2))
-            print(f"10,000 files {site.database.engine.name}: {first:.1f} s, again {again:.1f} s")
-
-
 def storage(options: argparse.Namespace) -> None:
     """What an hour of the video costs: CPU, and room in PostgreSQL with indexes."""
     with fresh_site(on_servers=True) as site:
@@ -217,7 +196,7 @@ def storage(options: argparse.Namespace) -> None:
         )
 
 
-PARTS = {part.__name__: part for part in (speedup, throughput, claims, submission, storage)}
+PARTS = {part.__name__: part for part in (speedup, throughput, claims, storage)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

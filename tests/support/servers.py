@@ -10,9 +10,10 @@ import sys
 import tempfile
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 
@@ -24,6 +25,16 @@ def wait_until(condition, seconds=30, what="a condition", every=0.03):
             raise TimeoutError(f"waited {seconds} s for {what}")
         time.sleep(every)
     return value
+
+
+def family_cpu(pid):
+    """Return the CPU seconds of a process and of all that it started."""
+    parent = psutil.Process(pid)
+    seconds = 0.0
+    for process in (*parent.children(recursive=True), parent):
+        with suppress(psutil.NoSuchProcess):  # Its time has gone to its parent's count.
+            seconds += sum(process.cpu_times()[:4])
+    return seconds
 
 
 def free_port():
