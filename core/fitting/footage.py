@@ -12,7 +12,7 @@ from lipline.core.errors import InvalidInputError, LimitError, MissingFileError,
 from lipline.core.faces.detection import load_detector
 from lipline.core.faces.tracking import follow_faces
 from lipline.core.faces.watching import WatchedFace, watch
-from lipline.core.formats.truth import FaceLabel, read_face_labels
+from lipline.core.formats.truth import UNKNOWN, FaceLabel, read_face_labels
 from lipline.core.media.decoding import Decoding
 from lipline.core.media.probe import probe
 from lipline.core.settings import Setup
@@ -21,7 +21,6 @@ from lipline.core.sync.inputs import mouth_patch
 
 WIDE_SIDE, WIDE_ZOOM = 48, 1.2
 """Patches are kept wider and finer than the network's, to leave room for augmentation."""
-UNKNOWN, SILENT, SPEAKING = -1, 0, 1
 MAX_MINUTES = 20
 _LABEL_REACH = 2
 

@@ -10,8 +10,8 @@ from lipline.core.aggregation.together import Company
 from lipline.core.aggregation.voices import Voices
 from lipline.core.aggregation.weighing import Judge, Weighing
 from lipline.core.arrays import Floats, Ints
-from lipline.core.fitting.footage import UNKNOWN
 from lipline.core.fitting.trials import Trial
+from lipline.core.formats.truth import UNKNOWN
 
 SHARES = {"real": 0.2, "roughened": 0.1, "dubbed": 0.03, "staged": 0.67}
 """The weight of each kind of trial, however much or little there is of it."""

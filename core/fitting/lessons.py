@@ -8,7 +8,8 @@ from numpy.random import Generator
 from lipline.core.arrays import Floats, Ints, Pixels
 from lipline.core.audio.spectrum import STEPS_PER_FRAME, mel_power
 from lipline.core.fitting.augment import degrade, disturb, reframe
-from lipline.core.fitting.footage import SILENT, UNKNOWN, Footage
+from lipline.core.fitting.footage import Footage
+from lipline.core.formats.truth import SILENT, UNKNOWN
 from lipline.core.sync.inputs import mouth_input, sound_input
 
 LENGTH = 28

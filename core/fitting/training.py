@@ -9,9 +9,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from lipline.core import models
-from lipline.core.fitting.footage import SPEAKING, UNKNOWN, Footage
+from lipline.core.fitting.footage import Footage
 from lipline.core.fitting.lessons import LENGTH, MAX_OFFSET, REACH, Lesson, Lessons
 from lipline.core.fitting.networks import MouthNetwork, SoundNetwork, export
+from lipline.core.formats.truth import SPEAKING, UNKNOWN
 from lipline.core.sync import PAIRS
 from lipline.core.sync.projection import Projector
 

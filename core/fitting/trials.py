@@ -11,8 +11,9 @@ from lipline.core.aggregation.recording import assemble
 from lipline.core.arrays import Flags, Floats, Ints
 from lipline.core.evidence import pack, unpack
 from lipline.core.fitting.augment import degrade, reframe
-from lipline.core.fitting.footage import SILENT, Footage, LabelledFace
+from lipline.core.fitting.footage import Footage, LabelledFace
 from lipline.core.fitting.staging import Staged
+from lipline.core.formats.truth import SILENT
 from lipline.core.measuring import listen, measure
 from lipline.core.plan import lay_windows
 from lipline.core.settings import Settings

@@ -9,6 +9,8 @@ from lipline.core.formats.table import Row, read_table
 from lipline.core.formats.text import open_text, parse_number
 from lipline.core.span import Span
 
+UNKNOWN, SILENT, SPEAKING = -1, 0, 1
+"""A face's labels, where they are laid out frame by frame."""
 _CORNERS = ("x1", "y1", "x2", "y2")
 # A face at the picture's edge may reach past it, but a box in pixels or percent goes much further.
 _CORNER_RANGE = (-1.0, 2.0)

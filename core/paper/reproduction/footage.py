@@ -11,13 +11,14 @@ from lipline.core.archive.names import printable
 from lipline.core.arrays import Ints
 from lipline.core.errors import LimitError, MissingFileError, UnreadableMediaError
 from lipline.core.faces.boxes import TrackedPicture
+from lipline.core.formats.truth import SPEAKING, UNKNOWN
 from lipline.core.media.decoding import Decoding
 from lipline.core.media.picture import Picture
 from lipline.core.media.probe import probe
 from lipline.core.paper.criteria import Pairing
 from lipline.core.paper.mouths import MouthWatcher, SeenMouth
 from lipline.core.paper.options import Mouth
-from lipline.core.paper.reproduction.truth import SPEAKING, UNKNOWN, TrueFace, read_faces
+from lipline.core.paper.reproduction.truth import TrueFace, read_faces
 from lipline.core.paper.scoring import Soundtrack
 from lipline.core.span import FRAME_MS, Span
 

@@ -9,13 +9,11 @@ import numpy as np
 
 from lipline.core.arrays import Floats, Ints
 from lipline.core.errors import InvalidInputError, MissingFileError
-from lipline.core.formats.truth import FaceLabel, read_face_labels, read_rttm
+from lipline.core.formats.truth import SILENT, SPEAKING, UNKNOWN, FaceLabel, read_face_labels, read_rttm
 from lipline.core.media.info import MediaInfo
 from lipline.core.paper.mouths import face_box
 from lipline.core.paper.options import Mouth, PaperOptions
 from lipline.core.span import FRAME_MS, Span
-
-UNKNOWN, SILENT, SPEAKING = -1, 0, 1
 
 # Labels are sparse. A face is taken to stay between two that are this close, and a little past the ends.
 _MAX_GAP_MS, _REACH_MS = 1000, 100
