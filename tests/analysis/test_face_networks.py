@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import onnx
 import pytest
 
 from lipline.core import models
@@ -10,6 +11,7 @@ from lipline.core.errors import MissingModelError
 from lipline.core.faces.detection import load_detector
 from lipline.core.faces.recognition import PORTRAIT_SIDE, face_template
 from lipline.core.faces.yunet import GRAPH
+from lipline.core.faces.yunet.graph import build_graph
 from support import SHARED, needs_shared
 from support.media import read_clip
 
@@ -33,7 +35,6 @@ def full(request, monkeypatch, tmp_path):
 
 
 def save_with_plain_weights(source, target):
-    onnx = pytest.importorskip("onnx")
     model = onnx.load(source)
     graph = model.graph
     arrays = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
@@ -71,9 +72,6 @@ def opencv_faces(image):
 
 
 def test_the_shipped_graph_is_the_one_that_its_script_makes():
-    onnx = pytest.importorskip("onnx")
-    from lipline.core.faces.yunet.graph import build_graph
-
     assert onnx.load(GRAPH, load_external_data=False) == build_graph()
 
 
