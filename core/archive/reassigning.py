@@ -48,8 +48,8 @@ def replay(
     longest_ms = max((turn.span.length_ms for turn in turns), default=0)
     for verdict, person_id in verdicts:
         # Every correction replays all earlier ones, so each must look at its own neighbourhood alone.
-        first = bisect_left(turns, (verdict.span.start_ms - longest_ms,), key=_order)
-        stop = bisect_left(turns, (verdict.span.end_ms,), key=_order)
+        first = bisect_left(turns, (verdict.span.start_ms - longest_ms, 0), key=_order)
+        stop = bisect_left(turns, (verdict.span.end_ms, 0), key=_order)
         near = turns[first:stop]
         turns[first:stop] = [turn for turn in near if turn.span.end_ms <= verdict.span.start_ms]
         during = [turn for turn in near if turn.span.end_ms > verdict.span.start_ms]
