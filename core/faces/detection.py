@@ -16,7 +16,12 @@ from lipline.core.settings import Setup
 
 # A face of 5% of a wide picture's height has 14 pixels in the first, which is only just enough.
 QUICK_SCAN, FINE_SCAN = 512 * 288, 682 * 384
-_CLOSE_SIDE, _CLOSE_FACE = 64, 34
+CLEAR_SCORE = 0.775
+"""Hands and ears get past the detector now and then, but seldom win this much of its confidence."""
+# The side of a look, and the face's height in it.
+_GLANCE, _CLOSER_LOOK = (64, 34), (96, 64)
+# A beard or a cap can need the closer look. It flatters hands and clothes too, so it must be surer.
+_MIN_CLOSER_HEIGHT, _MIN_CLOSER_SCORE = 48, 0.86
 
 
 def load_detector(setup: Setup) -> Detector:
@@ -33,10 +38,18 @@ def scan(detector: Detector, picture: Picture, pixels: int) -> Floats:
 
 def look_closely(detector: Detector, picture: Picture, x: float, y: float, height: float) -> Floats | None:
     """Return the face of about this place and height, if it is there. Costs a fifteenth of a scan."""
-    for face in _detect_in(detector, picture, x, y, height / _CLOSE_FACE, _CLOSE_SIDE, _CLOSE_SIDE):
-        if math.hypot(face[0] - x, face[1] - y) < 0.4 * height and 0.6 < face[3] / height < 1.6:
-            return np.array(face)
-    return None
+
+    def look(side: int, shown: int) -> Floats | None:
+        for face in _detect_in(detector, picture, x, y, height / shown, side, side):
+            if math.hypot(face[0] - x, face[1] - y) < 0.4 * height and 0.6 < face[3] / height < 1.6:
+                return np.array(face)
+        return None
+
+    face = look(*_GLANCE)
+    if height < _MIN_CLOSER_HEIGHT or (face is not None and face[4] >= CLEAR_SCORE):
+        return face
+    closer = look(*_CLOSER_LOOK)
+    return closer if closer is not None and closer[4] >= _MIN_CLOSER_SCORE else face
 
 
 def _detect_in(

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 
 from lipline.core.arrays import Floats, Pixels
 from lipline.core.faces.boxes import TrackedPicture
+from lipline.core.faces.detection import CLEAR_SCORE
 from lipline.core.faces.portraits import Portrait
-
-# Hands and ears get past the detector now and then, but never win its full confidence.
-_MIN_CLARITY = 0.775
 
 
 @dataclass(slots=True)
@@ -23,7 +21,7 @@ class WatchedFace:
 
     @property
     def is_convincing(self) -> bool:
-        return max(self.clarity) >= _MIN_CLARITY
+        return max(self.clarity) >= CLEAR_SCORE
 
 
 def watch(

@@ -1,3 +1,4 @@
+import av
 import cv2
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from lipline.core.faces.detection import load_detector
 from lipline.core.faces.photo import photo_template
 from lipline.core.faces.shift import find_shift
 from lipline.core.faces.tracking import MAX_FACES, follow_faces
+from lipline.core.faces.watching import watch
 from lipline.core.media.picture import Picture
 from support import SHARED, needs_shared
 from support.media import read_clip
@@ -29,13 +31,15 @@ def detector(request, full):
     return load_detector(request.param)
 
 
-def follow(images, detector):
-    def picture(frame, image):
+def pictures(images):
+    for frame, image in enumerate(images):
         height, width = image.shape[:2]
         planes = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
-        return Picture(frame, planes[:height], *planes[height:].reshape(2, height // 2, width // 2))
+        yield Picture(frame, planes[:height], *planes[height:].reshape(2, height // 2, width // 2))
 
-    return [tracked.faces for tracked in follow_faces(map(picture, range(10**6), images), detector)]
+
+def follow(images, detector):
+    return [tracked.faces for tracked in follow_faces(pictures(images), detector)]
 
 
 def centre(box):
@@ -131,6 +135,17 @@ def test_faces_of_a_twentieth_of_the_height_are_found(still, detector):
     wide = np.full((720, 1280, 3), 90, np.uint8)
     wide[300 : 300 + small.shape[0], 500 : 500 + small.shape[1]] = small
     assert [len(faces) for faces in follow([wide] * 10, detector)] == [2] * 10
+
+
+@needs_shared
+def test_a_man_with_a_full_beard_and_a_cap_is_a_face_throughout(detector):
+    with av.open(SHARED / "data" / "fit" / "p007__1.mp4") as video:
+        images = [frame.to_ndarray(format="bgr24") for frame in video.decode(video=0)][:100]
+    faces = {}
+    for tracked in follow_faces(pictures(images), detector):
+        watch(faces, tracked, None)
+    kept = [face for face in faces.values() if face.is_convincing]
+    assert [face.first + row for face in kept for row in range(len(face.boxes))] == list(range(100))
 
 
 def test_in_a_crowd_only_so_many_faces_are_followed(still, detector):
