@@ -15,7 +15,8 @@ def test_a_small_fit_is_used_recorded_and_tells_the_examples_speakers(tmp_path):
     clips = [*sorted((data / "fit").glob("p0[0-3]*__1.mp4"))[:12], data / "conversations" / "real_m25.mp4"]
     (tmp_path / "empty.mp4").touch()
 
-    done = site.cli("fit", *clips, "empty.mp4", "--out", "own", "--steps", 40, "--scenes", 6, status=1)
+    # With much less effort, whether the two speakers are told apart is up to the seed.
+    done = site.cli("fit", *clips, "empty.mp4", "--out", "own", "--steps", 150, "--scenes", 16, status=1)
 
     assert "empty.mp4" in done.stderr
     record = json.loads((tmp_path / "own" / "lipline-fit.json").read_text())
