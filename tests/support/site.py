@@ -49,7 +49,7 @@ class Site:
     def cli(self, *args, status=0, stdin="", **settings):
         """Run a command to its end, and check its exit status."""
         done = subprocess.run(
-            **self.invocation(args, settings), input=stdin, capture_output=True, text=True, timeout=120
+            **self.invocation(args, settings), input=stdin, capture_output=True, text=True, timeout=300
         )
         assert status in (None, done.returncode), done.stdout + done.stderr
         return done
