@@ -24,7 +24,8 @@ def main() -> None:
         return
     orders = json.loads(first_line)
     nudges: queue.SimpleQueue[str] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(nudges,), daemon=True).start()
+    listener = threading.Thread(target=_listen, args=(nudges,), daemon=True)
+    listener.start()
 
     from lipline.core.threads import use_one_thread
 
@@ -63,7 +64,8 @@ def main() -> None:
             report("idle")
     except LiplineError as error:
         report("stopped", error.code, str(error))
-    os._exit(1)
+    # Wait for the pool to end this process and hand its job back: a dead owner would count as a crash.
+    listener.join()
 
 
 def _listen(nudges: "queue.SimpleQueue[str]") -> None:

@@ -169,6 +169,12 @@ def test_a_full_disk_is_a_clear_error_and_loses_nothing(site, calm):
     assert site.rows("SELECT DISTINCT state, failures FROM jobs") == [("ready", 0)]
 
 
+def test_a_process_that_the_database_stops_is_not_taken_for_a_crash(site, calm):
+    site.meddle(spoil={calm.clip.name: "full disk"}, late_rounds=True)
+    assert "disk is full" in site.cli("run", calm.clip, *calm.options, "--jobs", "1", status=1).stderr
+    assert site.rows("SELECT DISTINCT state, failures FROM jobs") == [("ready", 0)]
+
+
 def test_reaggregating_needs_no_video_and_removing_leaves_no_bytes(site):
     clip = loop_example(site.folder / "private-talk.mp4", 4)
     site.cli("run", clip)

@@ -1,7 +1,8 @@
 """Loaded by the processes that tests start, to make faults strike at a chosen moment.
 
 ``TEST_FAULTS`` holds JSON: ``signals``, a folder through which the test and the process talk; ``spoil``, a
-fault for each file name; ``twice``, to send every message twice; ``elsewhere``, to pass for another machine.
+fault for each file name; ``twice``, to send every message twice; ``elsewhere``, to pass for another machine;
+``late_rounds``, to have a pool look for dead processes a second after it last heard from them.
 """
 
 import ctypes
@@ -12,11 +13,17 @@ import threading
 import time
 from pathlib import Path
 
+from lipline.db.errors import DiskFullError
 from lipline.db.models import Source
-from lipline.workers import bodies, processes
+from lipline.workers import bodies, keeper, processes
 
 faults = json.loads(os.environ["TEST_FAULTS"])
 signals = Path(faults["signals"])
+
+
+def fill_the_disk():
+    raise DiskFullError("its disk is full")
+
 
 SPOILERS = {
     "crash": lambda: os.kill(os.getpid(), signal.SIGKILL),
@@ -24,6 +31,7 @@ SPOILERS = {
     "hang": lambda: time.sleep(3600),
     "hang with the GIL": lambda: ctypes.PyDLL(None).sleep(3600),
     "bug": lambda: 1 / 0,
+    "full disk": fill_the_disk,
 }
 
 
@@ -72,6 +80,10 @@ bodies.BODIES["analyse"] = meddled
 if faults.get("elsewhere"):
     host = f"machine-{os.getpid()}"
     processes.this_host = lambda: host
+
+if faults.get("late_rounds"):
+    make_round = keeper.Keeper.make_round
+    keeper.Keeper.make_round = lambda self: time.sleep(1) or make_round(self)
 
 if faults.get("twice"):
     from kombu.transport.redis import Channel
