@@ -58,7 +58,7 @@ class Runner:
             claim = self.patiently(self.database.write, lambda session: self._claim(session, take_suspect))
             if claim and (take_suspect or not claim.suspect):
                 self._run(claim)
-        except (KeyboardInterrupt, SystemExit):
+        except (KeyboardInterrupt, SystemExit, DiskFullError):
             with suppress(DatabaseError), self.database.write() as session:
                 jobs.hand_back(session, self._owner)
             raise

@@ -12,7 +12,10 @@ from contextlib import suppress
 import pytest
 from sqlalchemy import text
 
+from lipline.db.errors import DiskFullError
 from lipline.workers import local
+from lipline.workers.bodies import BODIES
+from lipline.workers.dispatch import dispatch
 from lipline.workers.processes import is_alive
 from support.media import loop_example
 from support.servers import wait_until
@@ -173,6 +176,17 @@ def test_a_process_that_the_database_stops_is_not_taken_for_a_crash(site, calm):
     site.meddle(spoil={calm.clip.name: "full disk"}, late_rounds=True)
     assert "disk is full" in site.cli("run", calm.clip, *calm.options, "--jobs", "1", status=1).stderr
     assert site.rows("SELECT DISTINCT state, failures FROM jobs") == [("ready", 0)]
+
+
+def test_a_submission_that_fills_the_disk_hands_its_job_back(site, calm, monkeypatch):
+    def fill_the_disk(attempt):
+        raise DiskFullError("its disk is full")
+
+    monkeypatch.setitem(BODIES, "plan", fill_the_disk)
+    site.submit(calm.clip)
+    with pytest.raises(DiskFullError):
+        dispatch(site.database, [1])
+    assert site.rows("SELECT state, failures FROM jobs") == [("ready", 0)]
 
 
 def test_reaggregating_needs_no_video_and_removing_leaves_no_bytes(site):
