@@ -16,7 +16,11 @@ _WATCH_SECONDS = 2
 @click.command()
 @files_argument
 @click.option(
-    "--state", "states", type=click.Choice(_STATES), multiple=True, help="List files in this state."
+    "--state",
+    "states",
+    type=click.Choice(_STATES, case_sensitive=False),
+    multiple=True,
+    help="List files in this state.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list with an object for each file.")
 @click.option("--watch", is_flag=True, help="Redraw every two seconds, until Ctrl-C.")

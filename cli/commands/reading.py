@@ -26,6 +26,7 @@ def timeline(
     """
     import sys
 
+    from lipline.cli.problems import Problems
     from lipline.cli.summary import USUAL_LANES, print_timeline
     from lipline.core.formats.data_files import write_json
     from lipline.db.archive.exporting import read_document
@@ -36,16 +37,18 @@ def timeline(
         raise click.UsageError(
             "--json prints all of a recording; `lipline turns --json` takes --from and --to"
         )
-    database = open_database()
+    database, problems = open_database(), Problems()
     for index, recording in enumerate(recordings):
-        with database.read() as session:
-            document = read_document(session, find_recording(session, recording), "json")
-        if as_json:
-            write_json(sys.stdout, document)
-        else:
-            part = part_of(from_ms, to_ms, document.timeline.recording.duration_ms)
-            click.echo(nl=index > 0)
-            print_timeline(document.timeline, lanes=None if everyone else USUAL_LANES, part=part)
+        with problems.noted():
+            with database.read() as session:
+                document = read_document(session, find_recording(session, recording), "json")
+            if as_json:
+                write_json(sys.stdout, document)
+            else:
+                part = part_of(from_ms, to_ms, document.timeline.recording.duration_ms)
+                click.echo(nl=index > problems.count)
+                print_timeline(document.timeline, lanes=None if everyone else USUAL_LANES, part=part)
+    problems.exit()
 
 
 @click.command()

@@ -127,6 +127,7 @@ def test_a_recording_is_found_by_any_of_its_names_and_never_by_a_guess(
         "9" * 30: "no recording",
     }.items():
         assert cause in lipline("timeline", text, status=1).stderr
+    assert lipline("timeline", "bad", "c/tape.mp4", status=1).stdout.startswith("tape.mp4")
 
 
 def test_the_formats_of_a_listing_agree(local, tmp_path):

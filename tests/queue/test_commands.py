@@ -64,7 +64,7 @@ def test_status_answers_for_all_for_a_state_and_for_one(cli, mixed, monkeypatch)
     assert [file["state"] for file in listed] == ["done", "failed", "failed", "running", "queued"]
     assert [file["error_passing"] for file in listed] == [None, False, True, None, None]
     assert listed[3]["progress"] == pytest.approx(1 / 3)
-    assert names(cli("status", "--json", "--state", "running")) == ["running.mp4"]
+    assert names(cli("status", "--json", "--state", "Running")) == ["running.mp4"]
     for name in ("1", "TAPE-7", "done", "done.mp4", "/archive/done.mp4"):
         assert names(cli("status", name, "--json")) == ["done.mp4"]
     assert "1 queued, 1 running, 1 done, 2 failed" in cli("status").stdout
