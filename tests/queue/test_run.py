@@ -77,7 +77,7 @@ def test_a_stopped_run_resumes_at_once_and_keeps_its_chunks(site, calm, stop):
     child = site.holder(1)
     if stop == signal.SIGINT:
         os.killpg(run.pid, stop)  # As a terminal does.
-        assert run.wait() == 130
+        assert run.wait(60) == 130
         assert run.log.read_text().splitlines()[1:] == ["Stopped. Run the same command again to resume."]
         assert site.rows("SELECT DISTINCT state, failures FROM jobs") == [("ready", 0)]
     else:
@@ -110,7 +110,7 @@ def test_a_file_that_changes_under_a_run_is_never_mixed(site, calm):
     site.holder(0)
     loop_example(clip, 9, title="edited")
     site.release(0)
-    assert run.wait() == 1
+    assert run.wait(60) == 1
     assert site.rows("SELECT error_code FROM sources") == [("file_changed",)]
     assert site.analysed() == [0]
 
