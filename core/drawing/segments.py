@@ -45,7 +45,10 @@ def browser_media_type(file: BinaryIO, info: MediaInfo) -> str | None:
     if info.container not in _CONTAINERS or not is_plain or is_combed or info.cut_off_ms:
         return None
     with closing(Container(file)) as container:
-        streams = [*container.av.streams.video, *container.av.streams.audio]
+        streams: list[av.VideoStream | av.AudioStream] = [
+            *container.av.streams.video,
+            *container.av.streams.audio,
+        ]
         if len(streams) != len(tracks):
             return None
         codecs = {stream.codec_context.codec.canonical_name for stream in streams}

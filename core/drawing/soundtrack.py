@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from fractions import Fraction
 from typing import cast
 
 import av
 from av.container import OutputContainer
+from av.filter import Graph
 
 from lipline.core.media.container import Packet
 from lipline.core.media.info import Track
@@ -81,15 +81,15 @@ class Soundtrack:
             with suppress(av.FFmpegError):  # Damage leaves a hole, which is filled with silence.
                 yield from self._source.codec_context.decode(packet)
 
-    def _resampling(self, frame: av.AudioFrame, *, from_zero: bool) -> av.filter.Graph:
+    def _resampling(self, frame: av.AudioFrame, *, from_zero: bool) -> Graph:
         """Return filters that place samples by their timestamps, trimming overlaps and filling holes."""
-        graph = av.filter.Graph()
+        graph = Graph()
         graph.link_nodes(
             graph.add_abuffer(
                 sample_rate=frame.sample_rate,
                 format=frame.format.name,
                 layout=frame.layout.name,
-                time_base=cast(Fraction, self._source.time_base),
+                time_base=self._source.time_base,
             ),
             graph.add("aresample", f"{_AAC_RATE}:async=1" + (":first_pts=0" if from_zero else "")),
             graph.add(
@@ -100,7 +100,7 @@ class Soundtrack:
         graph.set_audio_frame_size(1024)
         return graph
 
-    def _through(self, graph: av.filter.Graph, frame: av.AudioFrame | None) -> Iterator[Packet]:
+    def _through(self, graph: Graph, frame: av.AudioFrame | None) -> Iterator[Packet]:
         graph.push(frame)
         with suppress(BlockingIOError, EOFError):
             while True:

@@ -40,8 +40,6 @@ _OPTIONS = {
     "max_pixels": str(MAX_PIXELS),
     "threads": "1",
 }
-# Before version 19, PyAV must be told not to fail on tags that are not UTF-8; since then it cannot be.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 _PLAYLIST = re.compile(rb"\W*(EXTM3U|ffconcat|playlist\]|.*<(MPD|ASX|smil|playlist)\b)", re.I | re.S)
 # A concat script may lack its header. After any comments, its first line then names one recording.
 _CONCAT_ENTRY = re.compile(rb"(?:\s|#.*\n)*file[ \t]+((?:'[^'\n]*'|\\.|[^\s'\\])+)[ \t\r]*$", re.M)
@@ -117,14 +115,14 @@ class Container:
         options = _OPTIONS | {"fflags": "+sortdts" if trusts_index else "+ignidx"}
         options |= {} if may_decode else {"codec_whitelist": "none"}
         try:
-            self.av = av.open(self._file, "r", options=options, **_ANY_TAGS)
+            self.av = av.open(self._file, "r", options=options)
         except av.FFmpegError as error:
             self._file.raise_failure()
             file.seek(0)
             raise UnreadableMediaError(_why_unreadable(file.read(1024))) from error
         self._file.raise_failure()
         # PyAV has missing presentation times guessed, and the guesses are wrong where frames are reordered.
-        self.av.flags &= ~cast(int, Flags.gen_pts.value)
+        self.av.flags &= ~Flags.gen_pts.value
         self.format: str = self.av.format.name.split(",")[0]
 
     def close(self) -> None:

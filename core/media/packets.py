@@ -60,7 +60,7 @@ def stamped_packets(container: Container, indexes: Collection[int]) -> Iterator[
                 packet.pts = None  # Garbled in transmission.
         if index in counted or (packet.dts is None and packet.pts is None):
             packet.dts = following[index]
-            packet.pts = packet.dts if packet.stream.type == "audio" else None
+            packet.pts = packet.dts if container.av.streams[index].type == "audio" else None
         following[index] = (ticks_of(packet) if packet.dts is None else packet.dts) + (packet.duration or 0)
         yield packet
 

@@ -1,11 +1,11 @@
 """Choosing a container's picture and sound, and reading what its header says of them."""
 
 import re
+import struct
 from fractions import Fraction
 from typing import BinaryIO
 
 import av
-import numpy as np
 from av.stream import Disposition, Stream
 
 from lipline.core.errors import InvalidInputError, UnreadableMediaError
@@ -116,7 +116,7 @@ def geometry(stream: av.VideoStream, frame: av.VideoFrame) -> Geometry:
         aspect = 1.0
     matrix = frame.side_data.get("DISPLAYMATRIX")
     # The stored point (x, y) is shown at (ax + cy, bx + dy).
-    a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(matrix, np.int32)[:5].tolist()
+    a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else struct.unpack_from("5i", matrix)
     is_turned = abs(b) > abs(a)
     return Geometry(
         frame.width,
