@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lipline.core.aggregation.gathering import gather
 from lipline.core.aggregation.sightings import Showing
 from lipline.core.aggregation.stretches import Speech, Stretch
 from lipline.core.aggregation.voices import Voices
@@ -12,12 +13,12 @@ from lipline.core.aggregation.weighing import Judge, log_odds
 from lipline.core.arrays import Floats, Ints
 
 NOBODY = -1
-MAX_UNSEEN = 100
-_MIN_SEED_FRAMES, _MIN_UNSEEN_FRAMES = 15, 35
+_MIN_TELLING_FRAMES, _MIN_UNSEEN_FRAMES = 15, 35
 _STRANGER = -0.5
 """The log odds that a voice must beat to be taken for a known one rather than a new one."""
+_SURE_VOICE = 2.0
+_MARGIN_PER_ODDS = 0.2
 _FAR_FRAMES, _FAR_COST = 3000, 1.5
-_GROWTH_ROUNDS = 12
 
 
 @dataclass(slots=True)
@@ -59,8 +60,8 @@ def attribute(
         costs[list(against[owner])] = list(against[owner].values())
         return odds + costs[rows]
 
-    def choose() -> None:
-        best, chosen = np.full(len(open_rows), least), np.full(len(open_rows), NOBODY)
+    def choose(bar: float) -> None:
+        best, chosen = np.full(len(open_rows), bar), np.full(len(open_rows), NOBODY)
         total = np.exp(best)
         for owner in np.unique(owners[owners != NOBODY]).tolist():
             odds = odds_for(owner, open_rows).clip(max=20)
@@ -68,30 +69,24 @@ def attribute(
             best, total = np.maximum(best, odds), total + np.exp(odds)
         owners[open_rows], confidence[open_rows] = chosen, np.exp(best) / total
 
-    choose()
-    unseen = people
+    # A doubtful likeness to someone seen waits until the voices that are never seen can claim it too.
+    choose(_SURE_VOICE + strictness)
     lengths = np.array([stretch.stop - stretch.start for stretch in speech.stretches], float)
     # Overlapped speech shows little of a voice, but enough of it shows that there is one.
-    worth = np.maximum(voices.frames, lengths / 3)
-    for seed in open_rows[np.argsort(-worth[open_rows], kind="stable")]:
-        if worth[seed] < _MIN_SEED_FRAMES or unseen == people + MAX_UNSEEN:
-            break
-        if owners[seed] != NOBODY:
-            continue
-        owners[seed], confidence[seed] = unseen, 1.0
-        # The surest join first, so that the voice is well known before the doubtful are asked.
-        for round_number in range(_GROWTH_ROUNDS):
-            rows = np.flatnonzero(owners == NOBODY)
-            odds = odds_for(unseen, rows)
-            joining = np.argsort(-odds, kind="stable")[: min(2**round_number, int((odds > least).sum()))]
-            if not len(joining):
-                break
-            owners[rows[joining]], confidence[rows[joining]] = unseen, 1.0
-        unseen += 1
-    choose()
+    is_telling = np.maximum(voices.frames, lengths / 3) >= _MIN_TELLING_FRAMES
+    # Twice, since choosing moves the strays, and that shows which groups were one voice all along.
+    for _ in range(2):
+        groups: list[Ints] = [
+            np.flatnonzero(owners == owner) for owner in np.unique(owners[owners >= people])
+        ]
+        groups += list(np.flatnonzero((owners == NOBODY) & is_telling)[:, None])
+        owners[owners >= people] = NOBODY
+        for unseen, group in enumerate(gather(voices, groups, _MARGIN_PER_ODDS * strictness), people):
+            owners[group], confidence[group] = unseen, 1.0
+        choose(least)
     spoken = np.bincount(owners + 1, lengths)[owners + 1]
     owners[(owners >= people) & (spoken < min(_MIN_UNSEEN_FRAMES, lengths.sum() / 2))] = NOBODY
-    choose()
+    choose(least)
     return Attribution(owners, confidence, by_sight)
 
 

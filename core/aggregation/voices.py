@@ -1,4 +1,4 @@
-"""Comparing the voice of a stretch with that of a group of stretches."""
+"""Comparing the voices of stretches, and of groups of them."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from lipline.core.audio.voice import CEPSTRA, LOUDNESS, PITCH
 
 _PRIOR_FRAMES = 60
 """A group's spread is pulled towards the recording's usual one, as if by this many frames."""
+_PRIOR = np.diag([1e-6] + [_PRIOR_FRAMES] * CEPSTRA)
 
 
 class Voices:
@@ -15,8 +16,10 @@ class Voices:
 
     def __init__(self, speech: Speech, descriptors: Floats) -> None:
         count = len(speech.stretches)
-        self.frames = np.zeros(count)
-        self._sums, self._squares = np.zeros((count, CEPSTRA)), np.zeros((count, CEPSTRA, CEPSTRA))
+        self.moments = np.zeros((count, 1 + CEPSTRA, 1 + CEPSTRA))
+        """For each stretch, the sum over its frames of the outer product of (1, cepstra) with itself."""
+        self.frames, self._sums = self.moments[:, 0, 0], self.moments[:, 0, 1:]
+        self._squares = self.moments[:, 1:, 1:]
         self._pitched, self._pitches = np.zeros(count), np.zeros(count)
         for index, stretch in enumerate(speech.stretches):
             rows = descriptors[stretch.start : stretch.stop][speech.voices[stretch.start : stretch.stop] == 1]
@@ -31,11 +34,23 @@ class Voices:
         # In these units the spread within a stretch is, on average, 1 in every direction.
         usual = (spreads.sum(axis=0) + 5 * np.eye(CEPSTRA)) / (self.frames.sum() + 5)
         whitening = np.linalg.inv(np.linalg.cholesky(usual))
-        self._sums, self._squares = self._sums @ whitening.T, whitening @ self._squares @ whitening.T
+        self._sums[:] = self.moments[:, 1:, 0] = self._sums @ whitening.T
+        self._squares[:] = whitening @ self._squares @ whitening.T
         self._means = self._sums / counts
         self._spreads = (whitening @ spreads @ whitening.T / counts[:, None]).reshape(count, CEPSTRA**2)
         self._centre = self._sums.sum(axis=0) / max(self.frames.sum(), 1)
         self._kin = speech.kin
+
+    def kinship(self, groups: list[Ints]) -> Floats:
+        """Return how alike the speech model found each two groups: summed with the signs, and without."""
+        place = {row: number for number, group in enumerate(groups) for row in group.tolist()}
+        sums = np.zeros((2, len(groups), len(groups)))
+        for row, number in place.items():
+            for other, likeness in self._kin[row].items():
+                if other in place:
+                    sums[0, number, place[other]] += likeness
+                    sums[1, number, place[other]] += abs(likeness)
+        return sums
 
     def cues(self, members: Ints, shares: Floats, rows: Ints) -> Floats:
         """Return a row of cues for each of these stretches: how it compares with a group.
@@ -90,3 +105,11 @@ class Voices:
                 (alike[rows] - unlike[rows]) / (alike[rows] + unlike[rows] + 0.3),
             ]
         )
+
+
+def misfit(moments: Floats) -> Floats:
+    """Return -2 log likelihood of each group's frames under its own Gaussian, less a constant a frame."""
+    frames = moments[..., 0, 0] + _PRIOR_FRAMES
+    # Eliminating the first row takes the mean out, so the other pivots are those of the scatter about it.
+    pivots = np.linalg.cholesky(moments + _PRIOR).diagonal(0, -2, -1)[..., 1:]
+    return np.asarray(frames * (2 * np.log(pivots).sum(axis=-1) - CEPSTRA * np.log(frames)))
