@@ -27,12 +27,14 @@ def unite(case: Case, attribution: Attribution, voices: Voices, judge: Judge, wa
     tracks, people = [face.track for face in case.faces], np.array([face.person for face in case.faces], int)
     seen = np.s_[: case.people, : case.people]
     shown = np.bincount(people, [len(track.boxes) for track in tracks], case.people)
-    # An unseen voice has to be very like another, since it was not like enough stretch by stretch.
+    # An unseen voice has to be very like another, since gathering kept them apart.
     odds = by_voice - _UNSEEN_COST
     # Unless it says far less: then it is more often that other in an odd moment.
-    aside = (_ASIDE_BONUS * np.log(said[:, None] / said)).clip(0, _MOST_ASIDE_BONUS) * _sureness(heard)
-    aside[:, : case.people] = 0
-    odds += aside + aside.T
+    unseen = np.s_[case.people :]
+    aside = (_ASIDE_BONUS * np.log(said[:, None] / said[unseen])).clip(0, _MOST_ASIDE_BONUS)
+    aside *= _sureness(heard)[:, unseen]
+    odds[:, unseen] += aside
+    odds[unseen] += aside.T
     odds[seen] = Looks.of(tracks, people).affinities(case.people)
     odds[seen] += by_voice[seen].clip(-3, 2.5)
     # Among a few people, two views are likelier to be of one than among many.
