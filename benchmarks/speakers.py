@@ -128,7 +128,7 @@ def write(
         audio = output.add_stream("aac", SAMPLE_RATE, layout="mono")
         if shots:
             video = output.add_stream("libx264", FRAME_RATE, {"preset": "superfast", "threads": "1"})
-            video.width, video.height = WIDTH, HEIGHT
+            video.codec_context.width, video.codec_context.height = WIDTH, HEIGHT
         for now, samples in enumerate(sound.astype(np.float32)):
             frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
             frame.sample_rate, frame.pts = SAMPLE_RATE, now * SAMPLES_PER_FRAME
