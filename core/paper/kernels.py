@@ -16,6 +16,7 @@ ROUNDING_BITS = 1e-4
 """Less information than this may be float32's rounding, and counts as none."""
 
 _F = np.float32
+_NOTHING = 1e-9
 _BLOCK = 7  # The usual window has 49 frames.
 # Abramowitz and Stegun, 7.1.28: erfc(x) is this polynomial to the power -16, within 3e-7.
 _ERFC = tuple(
@@ -120,6 +121,8 @@ def _product(shares: Floats, below: Floats, joint: Floats) -> None:
         for row in range(shares.shape[1]):
             s = shares[first : first + _BLOCK, row]
             s0, s1, s2, s3, s4, s5, s6 = s[0], s[1], s[2], s[3], s[4], s[5], s[6]
+            if s0 + s1 + s2 + s3 + s4 + s5 + s6 < _NOTHING:  # A frame's video fills a third of the cells.
+                continue
             for cell in range(CELLS):
                 at = first * CELLS + cell
                 joint[row * CELLS + cell] += (

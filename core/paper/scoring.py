@@ -15,7 +15,7 @@ from lipline.core.paper.features import audio_features, video_densities, video_f
 from lipline.core.paper.information import efficiency
 from lipline.core.paper.mouths import MIN_FLOWS, MouthWatcher, SeenMouth, face_box
 from lipline.core.paper.options import PaperOptions
-from lipline.core.paper.weights import EARLY_STOPS, WeightSearch
+from lipline.core.paper.weights import WeightSearch
 from lipline.core.results import WindowScore
 from lipline.core.span import FRAME_MS, SAMPLE_RATE, SAMPLES_PER_FRAME, Span
 
@@ -93,7 +93,7 @@ def score_window(
 ) -> list[WindowScore]:
     """Return each track's weights, and eqs. 24 to 27 against the mouths that are on screen with it.
 
-    Searches stop early, unless the options forbid it or their mouths are in a close contest.
+    Searches stop early unless the options forbid it, but later if their mouths are in a close contest.
     """
     pairings = {track: soundtrack.pair(mouth) for track, mouth in mouths.items()}
 
@@ -103,10 +103,10 @@ def score_window(
         own_seed = int(random_state(seed, window.start_ms, *places)[0])
         return WeightSearch([pairings[track] for track in tracks], options, own_seed)
 
-    def score(track: int, in_full: Collection[int]) -> WindowScore:
+    def score(track: int, close: Collection[int]) -> WindowScore:
         company = _company(mouths, track)
         fitted = company if options.criterion == "delta-ecc" else (track,)
-        optimum = search(fitted).best(full_budget=any(other in in_full for other in fitted))
+        optimum = search(fitted).best(is_close=any(other in close for other in fitted))
         weights = optimum.weights
         cross_mi = {other: float(pairings[other].information(weights[np.newaxis])[0]) for other in company}
         return WindowScore(
@@ -121,10 +121,9 @@ def score_window(
             difference=normalised_difference(cross_mi, track),
         )
 
-    scores = [score(track, mouths if options.full_budget else ()) for track in mouths]
-    if options.full_budget or options.optimizer not in EARLY_STOPS or not (close := contenders(scores)):
-        return scores
-    return [score(track, close) for track in mouths]
+    scores = [score(track, ()) for track in mouths]
+    close = contenders(scores)
+    return [score(track, close) for track in mouths] if close else scores
 
 
 def _company(mouths: Mapping[int, SeenMouth], track: int) -> tuple[int, ...]:

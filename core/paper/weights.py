@@ -11,17 +11,20 @@ from lipline.core.optimisers.search import EarlyStop, Optimum
 from lipline.core.paper.criteria import Pairing, delta_ecc, ecc, mic
 from lipline.core.paper.options import PaperOptions
 
-# GACS gains in rare jumps, after its resets, so it is given longer.
-EARLY_STOPS = {"de": EarlyStop(patience=30, gain=0.01), "gacs": EarlyStop(patience=60, gain=0.01)}
+# The usual stop, and that of a close contest. GACS gains in rare jumps, after its resets, so it gets longer.
+_EARLY_STOPS = {
+    "de": (EarlyStop(patience=20, gain=0.02), EarlyStop(patience=30, gain=0.002)),
+    "gacs": (EarlyStop(patience=60, gain=0.01), None),
+}
 
 
 def fit_weights(pairings: Sequence[Pairing], options: PaperOptions, seed: int = 0) -> Optimum:
     """Return the best audio weights for the first mouth, or with ΔECC for telling all of them apart."""
-    return WeightSearch(pairings, options, seed).best(full_budget=options.full_budget)
+    return WeightSearch(pairings, options, seed).best(is_close=True)
 
 
 class WeightSearch:
-    """One seeded search. Given its full budget after an early stop, it pays only for the rest."""
+    """One seeded search. Taken further for a close contest, it pays only for the rest."""
 
     def __init__(self, pairings: Sequence[Pairing], options: PaperOptions, seed: int) -> None:
         if options.criterion == "delta-ecc":
@@ -29,15 +32,17 @@ class WeightSearch:
         else:
             self._cost = {"mic": mic, "ecc": ecc}[options.criterion](pairings[0])
         self._optimizer, self._n_weights, self._seed = options.optimizer, pairings[0].n_weights, seed
+        has_stops = options.optimizer in _EARLY_STOPS and not options.full_budget
+        self._stops = _EARLY_STOPS[options.optimizer] if has_stops else (None, None)
         self._costs: list[Floats] = []
-        self._found: dict[bool, Optimum] = {}
+        self._found: dict[EarlyStop | None, Optimum] = {}
 
-    def best(self, *, full_budget: bool) -> Optimum:
-        if full_budget not in self._found:
-            self._found[full_budget] = self._run(full_budget)
-        return self._found[full_budget]
+    def best(self, *, is_close: bool) -> Optimum:
+        if (early_stop := self._stops[is_close]) not in self._found:
+            self._found[early_stop] = self._run(early_stop)
+        return self._found[early_stop]
 
-    def _run(self, full_budget: bool) -> Optimum:
+    def _run(self, early_stop: EarlyStop | None) -> Optimum:
         if self._optimizer == "powell":
             return descend(self._cost, self._n_weights, self._seed)
         generations = count()
@@ -49,5 +54,4 @@ class WeightSearch:
             return self._costs[generation].copy()
 
         search = evolve if self._optimizer == "de" else breed
-        early_stop = None if full_budget else EARLY_STOPS[self._optimizer]
         return search(cost, self._n_weights, self._seed, early_stop=early_stop)

@@ -7,9 +7,10 @@ from lipline.core.faces.boxes import TrackedPicture
 from lipline.core.media.picture import Picture
 from lipline.core.paper.decision import normalised_difference, speaking_frames, winners
 from lipline.core.paper.features import video_densities, video_features
-from lipline.core.paper.mouths import MouthWatcher
+from lipline.core.paper.mouths import MouthWatcher, SeenMouth
 from lipline.core.paper.options import PaperOptions
-from lipline.core.paper.scoring import PaperScorer, face_box, score_mouths
+from lipline.core.paper.scoring import PaperScorer, Soundtrack, face_box, score_mouths
+from lipline.core.paper.weights import WeightSearch, fit_weights
 from lipline.core.results import WindowScore
 from lipline.core.span import Span
 
@@ -70,17 +71,22 @@ def test_the_full_budget_is_the_papers(optimizer, budget):
 
 
 @pytest.mark.parametrize("optimizer", ["de", "gacs"])
-def test_a_search_that_goes_on_after_its_early_stop_ends_as_a_full_one_does(optimizer):
-    resumed, straight = (
-        score_mouths([TALKER, TALKER], SOUND, PaperOptions(optimizer=optimizer, full_budget=full))
-        for full in (False, True)
-    )
-    assert resumed == straight
+def test_a_search_that_goes_on_after_its_early_stop_ends_as_an_unbroken_one_does(optimizer):
+    pairings = [
+        Soundtrack(SOUND).pair(SeenMouth(np.arange(49), video_densities(video_features(TALKER)), (0, 0)))
+    ]
+    search = WeightSearch(pairings, options := PaperOptions(optimizer=optimizer), 0)
+    first, resumed = search.best(is_close=False), search.best(is_close=True)
+    assert first.evaluations < resumed.evaluations
+    assert resumed.history == fit_weights(pairings, options, 0).history
 
 
-def test_only_mouths_in_a_close_contest_get_the_full_budget():
-    scores = score_mouths([TALKER, RIVAL, TALKER[:, :, ::-1]], SOUND)
-    assert [score.evaluations == 125 * 501 for score in scores] == [True, False, True]
+def test_mouths_in_a_close_contest_are_searched_nearly_as_well_as_with_the_full_budget():
+    mouths = [TALKER, RIVAL, TALKER[:, :, ::-1]]
+    contest, clear = score_mouths(mouths, SOUND), score_mouths(mouths[:2], SOUND)
+    assert contest[0].evaluations > clear[0].evaluations and contest[1].evaluations == clear[1].evaluations
+    full = score_mouths(mouths, SOUND, PaperOptions(full_budget=True))
+    assert [score.mi for score in contest[::2]] == pytest.approx([score.mi for score in full[::2]], rel=0.01)
 
 
 @pytest.mark.parametrize("optimizer", ["de", "gacs", "powell"])
