@@ -14,13 +14,14 @@ from functools import cache
 from itertools import cycle
 from pathlib import Path
 
-import av
 import numpy as np
 from commands import lipline, lipline_json
 from scipy.io import wavfile
 
 from lipline.core.arrays import Floats
-from lipline.core.span import SAMPLE_RATE
+from lipline.core.media.decoding import Decoding
+from lipline.core.media.probe import probe
+from lipline.core.span import SAMPLE_RATE, Span
 
 SIZES = 1, 2, 4, 8
 MEAN_TURN_S = 8
@@ -29,10 +30,10 @@ MEAN_TURN_S = 8
 @cache
 def utterance(path: Path) -> Floats:
     """Return a file's sound at a usual level, without the quiet at its ends."""
-    with av.open(path) as container:
-        resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-        frames = [out for frame in container.decode(audio=0) for out in resampler.resample(frame)]
-    samples = np.concatenate([frame.to_ndarray()[0] for frame in frames])
+    with path.open("rb") as file:
+        info = probe(file)
+        with Decoding(file, info, pictures=None, sound=Span(0, info.duration_ms)) as decoding:
+            samples = decoding.sound()
     loud = np.flatnonzero(np.abs(samples) > 0.05 * np.abs(samples).max())
     samples = samples[loud[0] : loud[-1] + 1]
     return 0.05 * samples / samples.std()

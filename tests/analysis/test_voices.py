@@ -1,6 +1,5 @@
 """Telling voices apart with no picture to go by."""
 
-import av
 import numpy as np
 import pytest
 from scipy.io import wavfile
@@ -14,6 +13,7 @@ from lipline.core.formats.table import read_table
 from lipline.core.span import SAMPLE_RATE
 from support import SHARED, needs_shared
 from support.analysis import talkers, timeline_of
+from support.media import sound_of
 
 FRAMES = 50
 
@@ -64,14 +64,6 @@ def test_in_unbroken_crosstalk_the_speech_model_decides():
     assert gathered(np.array([0, 1, 0, 1]), np.random.default_rng(0), at_once=2, kin=kin) == [[0], [1]]
 
 
-def sound_of(path):
-    with av.open(path) as container:
-        resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-        frames = [out for frame in container.decode(audio=0) for out in resampler.resample(frame)]
-    samples = np.concatenate([frame.to_ndarray()[0] for frame in frames])
-    return 0.05 * samples / samples.std()
-
-
 @needs_shared
 @pytest.mark.parametrize("seed", range(3))
 def test_a_round_table_of_real_voices_does_not_run_together(tmp_path, seed):
@@ -79,6 +71,7 @@ def test_a_round_table_of_real_voices_does_not_run_together(tmp_path, seed):
     table = read_table(folder / "clips.tsv", ["file", "person", "seconds"])
     files = list({row["person"]: row["file"] for row in table if row.number("seconds") >= 5}.values())
     cast = [sound_of(folder / file) for file in rng.choice(files, 12, replace=False)]
+    cast = [0.05 * samples / samples.std() for samples in cast]
     order, sound = np.concatenate([rng.permutation(12) for _ in range(4)]), np.zeros((48, 3 * SAMPLE_RATE))
     for slot, who in zip(sound, order, strict=True):
         length = 5 * SAMPLE_RATE // 2

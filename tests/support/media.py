@@ -81,6 +81,13 @@ class Clip:
 
 
 @cache
+def sound_of(file, rate=16_000):
+    with av.open(file) as container:
+        resampler = av.AudioResampler("flt", "mono", rate)
+        frames = [part for frame in container.decode(audio=0) for part in resampler.resample(frame)]
+    return np.concatenate([frame.to_ndarray()[0] for frame in frames])
+
+
 def read_clip(path=EXAMPLE):
     """Return the content of an ordinary file of 25 frames a second, looping."""
 
@@ -91,13 +98,10 @@ def read_clip(path=EXAMPLE):
 
     with av.open(path) as source:
         video = source.streams.video[0]
-        resampler = av.AudioResampler("flt", "mono", CLIP_SAMPLE_RATE)
-        frames = [part for frame in source.decode(audio=0) for part in resampler.resample(frame)]
-        sound = np.concatenate([frame.to_ndarray()[0] for frame in frames])
         length = video.frames * CLIP_SAMPLE_RATE // CLIP_FRAME_RATE
         return Clip(
             pictures,
-            np.pad(sound, (0, length))[:length],
+            np.pad(sound_of(path, CLIP_SAMPLE_RATE), (0, length))[:length],
             (video.codec_context.width, video.codec_context.height),
         )
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import av
 import msgspec
-import numpy as np
 from sqlalchemy import insert, update
 
 from lipline.core.media.fingerprint import fingerprint
@@ -62,13 +61,6 @@ def score_windows(database, recording_id, scores):
 def pictures_of(file):
     with av.open(file) as container:
         return [frame.to_ndarray(width=160, height=90, format="gray") for frame in container.decode(video=0)]
-
-
-def sound_of(file):
-    with av.open(file) as container:
-        resampler = av.AudioResampler("flt", "mono", 16_000)
-        frames = [part for frame in container.decode(audio=0) for part in resampler.resample(frame)]
-    return np.concatenate([frame.to_ndarray()[0] for frame in frames])
 
 
 @contextmanager

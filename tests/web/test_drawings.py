@@ -8,8 +8,8 @@ from PIL import Image, ImageColor
 from scipy.signal import correlate
 
 from lipline.core.drawing.marks import DOUBT_COLOUR, colour_of
-from support.media import EXAMPLE, resave
-from support.review import MARKUP, publish_footage, score_windows, sound_of, talk
+from support.media import EXAMPLE, resave, sound_of
+from support.review import MARKUP, publish_footage, score_windows, talk
 from support.timelines import LEFT, RIGHT, make_timeline, publish
 
 

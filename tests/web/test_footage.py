@@ -11,8 +11,8 @@ import pytest
 from scipy.signal import correlate
 
 from lipline.db.models import Source
-from support.media import EXAMPLE, loop_example, resave
-from support.review import pictures_of, publish_footage, serving, sound_of
+from support.media import EXAMPLE, loop_example, resave, sound_of
+from support.review import pictures_of, publish_footage, serving
 from support.servers import wait_until
 from support.timelines import debate, publish
 
